@@ -1,0 +1,1 @@
+"""Accuracy and speed, one command each: `python -m benchmarks.NAME --help`."""

@@ -1,0 +1,1 @@
+"""Records, settings, errors, the step graph and its mining. No I/O, no torch."""

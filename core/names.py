@@ -1,0 +1,35 @@
+"""When two names are the same, and the ids that follow from it."""
+
+import hashlib
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+
+def name_key(name: str) -> str:
+    """A name without its letter case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def short_hash(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+def task_id(task: str) -> str:
+    return short_hash("task", name_key(task))
+
+
+def step_id(task: str, label: str) -> str:
+    """The id of the step that was first called `label` in the task with id `task`."""
+    return short_hash("step", task, name_key(label))
+
+
+def pixelless_video_id(task: str | None, name: str) -> str:
+    """Letter case counts here: YouTube ids that differ only in case are different videos."""
+    return short_hash("video", name_key(task or ""), unicodedata.normalize("NFC", name))
+
+
+def usual_spelling(spellings: Iterable[str]) -> str:
+    """The commonest spelling, whatever order they were met in."""
+    counts = Counter(spellings)
+    return min(counts, key=lambda spelling: (-counts[spelling], spelling))

@@ -1,0 +1,31 @@
+"""Every setting, read from `STEPSIGHT_*` environment variables. docs/settings.md describes them."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="STEPSIGHT_", env_ignore_empty=True, frozen=True)
+
+    library: Path = Field(default_factory=lambda: user_data_path("stepsight", appauthor=False) / "library")
+
+    encoder: str | None = None
+    frames_per_second: float = Field(default=1.0, gt=0, le=30)
+    sentence_encoder: str = "Xenova/all-MiniLM-L6-v2"
+    device: str | None = None
+
+    mllm: str = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
+    mllm_url: str | None = None
+    mllm_key: SecretStr | None = None
+
+    neo4j_uri: str | None = None
+    neo4j_user: str = "neo4j"
+    neo4j_password: SecretStr | None = None
+    neo4j_database: str = "neo4j"
+    qdrant_url: str | None = None
+    qdrant_key: SecretStr | None = None
+
+    api_key: SecretStr | None = None

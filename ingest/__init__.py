@@ -1,0 +1,1 @@
+"""Files in: readers, the pipeline and jobs."""

@@ -1,0 +1,1 @@
+"""What is learned: encoders, recogniser, tracker, aligner, MLLM and training."""

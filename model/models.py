@@ -1,0 +1,51 @@
+"""The pretrained models of one process. Each is loaded, and torch imported, only when first needed."""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from core.encoders import CPU_DEFAULT, GPU_DEFAULT, canonical_encoder
+from core.settings import Settings
+from model.hub import model_folder
+from model.sentences import SentenceEncoder
+
+if TYPE_CHECKING:
+    import torch
+
+    from model.encoder import FrameEncoder
+
+T = TypeVar("T")
+
+
+class Models:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._loaded: dict[str, Any] = {}
+        # transformers and open_clip change process-wide state while they load a model.
+        self._loading = threading.RLock()
+
+    def device(self) -> "torch.device":
+        from model.device import choose_device
+
+        return choose_device(self._settings.device)
+
+    def default_encoder(self) -> str:
+        return canonical_encoder(GPU_DEFAULT if self.device().type == "cuda" else CPU_DEFAULT)
+
+    def frame_encoder(self, name: str) -> "FrameEncoder":
+        def load() -> "FrameEncoder":
+            from model.encoder import FrameEncoder
+
+            return FrameEncoder(name, self.device())
+
+        return self._once(f"frames:{name}", load)
+
+    def sentence_encoder(self, name: str) -> SentenceEncoder:
+        return self._once(f"sentences:{name}", lambda: SentenceEncoder(model_folder(name, "onnx/model.onnx")))
+
+    def _once(self, key: str, load: Callable[[], T]) -> T:
+        if key not in self._loaded:
+            with self._loading:
+                if key not in self._loaded:
+                    self._loaded[key] = load()
+        return cast("T", self._loaded[key])

@@ -1,0 +1,1 @@
+"""Answers out: search, graph context, ask, summaries and live runs."""

@@ -1,0 +1,1 @@
+"""The doors: the REST API and the CLI. They parse, call and present."""

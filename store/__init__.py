@@ -1,0 +1,1 @@
+"""What is kept: the library folder, and the graph and vector stores built from it."""
