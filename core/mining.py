@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from core.graph import Step, TaskGraph, Transition
+from core.prerequisites import mine_prerequisites
 from core.task import Task
 
 
@@ -24,6 +25,7 @@ def mine_graph(task: Task) -> TaskGraph:
             for step in usual_order([*seen, *written])
         ),
         transitions=_transitions(seen, written),
+        prerequisites=mine_prerequisites([*seen, *written], usual_order([*seen, *written])),
     )
 
 
