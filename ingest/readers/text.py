@@ -6,20 +6,27 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_path
+import chardet
 from pydantic import ValidationError
 
 from core.errors import BadInputError
 
-# Short Western files are otherwise taken for rarer code pages.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp1250", "cp932", "gb18030", "cp949", "big5"]
+# What editors and spreadsheets save today. With rarer code pages in the running, short files are misread.
+ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp932", "cp949", "gb18030", "big5"),
+]
 
 
 def read_text(path: Path) -> str:
-    match = from_path(path, cp_isolation=ENCODINGS).best()
-    if match is None:
+    content = path.read_bytes()
+    found = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, compat_names=False
+    )
+    if found["encoding"] is None:
         raise BadInputError("This is not a text file.")
-    return str(match)
+    return content.decode(found["encoding"], errors="replace")
 
 
 def read_json(path: Path) -> Any:
