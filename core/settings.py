@@ -15,6 +15,7 @@ class Settings(BaseSettings):
     encoder: str | None = None
     frames_per_second: float = Field(default=1.0, gt=0, le=30)
     sentence_encoder: str = "Xenova/all-MiniLM-L6-v2"
+    transcriber: str = "openai/whisper-base"
     device: str | None = None
 
     mllm: str = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"

@@ -8,11 +8,13 @@ from core.encoders import CPU_DEFAULT, GPU_DEFAULT, canonical_encoder
 from core.settings import Settings
 from model.hub import model_folder
 from model.sentences import SentenceEncoder
+from model.voice import VoiceDetector
 
 if TYPE_CHECKING:
     import torch
 
     from model.encoder import FrameEncoder
+    from model.transcriber import Transcriber
 
 T = TypeVar("T")
 
@@ -42,6 +44,21 @@ class Models:
 
     def sentence_encoder(self, name: str) -> SentenceEncoder:
         return self._once(f"sentences:{name}", lambda: SentenceEncoder(model_folder(name, "onnx/model.onnx")))
+
+    @property
+    def transcribes(self) -> bool:
+        return self._settings.transcriber.lower() != "off"
+
+    def voice_detector(self) -> VoiceDetector:
+        return self._once("voice", VoiceDetector)
+
+    def transcriber(self) -> "Transcriber":
+        def load() -> "Transcriber":
+            from model.transcriber import Transcriber
+
+            return Transcriber(model_folder(self._settings.transcriber, "model.safetensors"), self.device())
+
+        return self._once("transcriber", load)
 
     def _once(self, key: str, load: Callable[[], T]) -> T:
         if key not in self._loaded:
