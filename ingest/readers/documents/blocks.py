@@ -1,0 +1,42 @@
+"""The form that every format is brought into before its steps are looked for."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# No real document unpacks to more; an archive that does would fill the memory.
+MOST_UNPACKED_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Block:
+    """A heading, a list item or a paragraph. Line breaks inside `text` are kept."""
+
+    kind: Literal["heading", "numbered", "bullet", "paragraph"]
+    text: str
+    rank: float = 0  # of a heading: 0 is the document's title, and a larger rank lies deeper
+    indent: float = 0  # in characters, roughly
+    lead: str = ""  # the opening words, where they are bold or the document otherwise sets them apart
+    page: int | None = None
+    follows: bool = False  # the next line of the block before, unless it starts an item of its own
+    number: int | None = None
+    marker: str = ""  # the number or bullet, where it was typed as text
+    depth: int = 0  # how many list items it lies inside; set by `lists`
+
+    @property
+    def is_item(self) -> bool:
+        return self.kind in ("numbered", "bullet")
+
+    @property
+    def is_bold(self) -> bool:
+        return bool(self.lead) and one_line(self.lead).rstrip(":.") == one_line(self.text).rstrip(":.")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def is_short(text: str) -> bool:
+    """Whether `text` could be a heading: a few words on one line that do not end a sentence."""
+    return (
+        len(text) <= 80 and len(text.split()) <= 10 and "\n" not in text and not text.endswith((*".!,;。",))
+    )

@@ -1,0 +1,105 @@
+"""Settles which blocks are headings. Documents type headings as list items, and steps as headings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ingest.readers.documents.blocks import Block, is_short, one_line
+from ingest.readers.documents.lists import is_label, style_of
+from ingest.readers.documents.vocabulary import CALLOUT, CAPTION, is_method, is_part, role_of
+
+# Ranks below every real heading: a numbered clause, a known word such as "Tools", then any other label.
+CLAUSE_RANK = 100
+LABEL_RANK = 200
+
+
+def settle_headings(blocks: list[Block]) -> list[Block]:
+    blocks = [block for block in blocks if not (block.kind == "paragraph" and CAPTION.match(block.text))]
+    return list(_headings_as_steps(list(_labels_as_headings(list(_clauses_as_headings(blocks))))))
+
+
+def _clauses_as_headings(blocks: list[Block]) -> Iterator[Block]:
+    """In "1. Purpose, 2. Procedure, 2.1 Stop the pump" only the last is a step."""
+    lifted: list[int] = []
+    for index, block in enumerate(blocks):
+        if block.kind == "heading":
+            lifted = []
+        elif block.is_item:
+            lifted = [depth for depth in lifted if depth < block.depth]
+        depth = max(block.depth - len(lifted), 0)
+        name, _, rest = block.text.partition("\n")
+        if block.kind == "numbered" and depth == 0 and _is_clause(block, name, blocks[index + 1 : index + 4]):
+            lifted.append(block.depth)
+            yield replace(block, kind="heading", text=name, rank=CLAUSE_RANK + block.depth, depth=0)
+            if rest:
+                yield Block("paragraph", rest, page=block.page)
+        else:
+            yield replace(block, depth=depth)
+
+
+def _is_clause(block: Block, name: str, after: list[Block]) -> bool:
+    if not is_short(name):
+        return False
+    # "Take notes" and "Check the warnings" are steps, though headings of those words would be asides.
+    if role_of(name) and (block.is_bold or role_of(name.split()[0]) or role_of(name) != "aside"):
+        return True
+    below = next((other for other in after if other.kind != "paragraph"), None)
+    if below is None or below.kind != "numbered" or name != block.text:
+        return False
+    if below.depth > block.depth:
+        return style_of(below.marker) != "letter" and not (name.endswith(":") and not block.is_bold)
+    return block.is_bold and not below.is_bold and below.number == 1
+
+
+def _labels_as_headings(blocks: list[Block]) -> Iterator[Block]:
+    """Makes headings of "Ingredients:", of a line in bold, and of a few words just above a list."""
+    for block, after in zip(blocks, [*blocks[1:], None], strict=False):
+        if block.kind != "paragraph" or (block.depth and not is_label(block.text)):
+            yield block
+            continue
+        name, _, rest = block.text.partition(":")
+        above_list = after is not None and after.is_item and after.depth == 0
+        if rest.strip() and is_short(name) and role_of(name) in ("tools", "ingredients"):
+            yield Block("heading", name, rank=LABEL_RANK, page=block.page)
+            yield replace(block, text=rest.strip(), lead="")
+            yield Block("heading", "", rank=LABEL_RANK, page=block.page)
+        elif is_label(block.text) and not (block.depth and CALLOUT.match(block.text)):
+            rank = LABEL_RANK + (is_method(block.text) or is_part(block.text))
+            yield replace(block, kind="heading", rank=rank, depth=0)
+        elif is_short(block.text) and not CALLOUT.match(block.text):
+            named = block.is_bold or block.text.isupper() or (above_list and not rest.strip())
+            yield replace(block, kind="heading", rank=LABEL_RANK + 2) if named else block
+        else:
+            yield block
+
+
+def _headings_as_steps(blocks: list[Block]) -> Iterator[Block]:
+    """A heading such as "Step 2: Sand the edge" is a step, unless steps of its own are listed below it."""
+    numbered = [block for block in blocks if block.kind == "heading" and block.number is not None]
+    # Headings numbered along with "1. Introduction" are chapters.
+    chapters = {block.rank for block in numbered if role_of(block.text) == "aside"}
+    owner = None
+    for index, block in enumerate(blocks):
+        if block.kind == "heading" and owner and block.rank > max(owner.rank, LABEL_RANK - 1):
+            if role_of(block.text) not in ("steps", "tools", "ingredients"):
+                block = replace(block, kind="paragraph")
+        if block.kind != "heading":
+            yield replace(block, depth=block.depth + 1) if owner else block
+            continue
+        owner = None
+        called_step = style_of(block.marker) == "step"
+        plain = block.number is not None and block.rank not in chapters and not role_of(block.text)
+        if (called_step or plain) and not _has_steps_below(block, blocks, index + 1):
+            owner = block
+            yield Block("heading", "", rank=block.rank, page=block.page)
+            block = replace(block, kind="numbered", lead=one_line(block.text))
+        yield block
+
+
+def _has_steps_below(heading: Block, blocks: list[Block], start: int) -> bool:
+    for index in range(start, len(blocks)):
+        block = blocks[index]
+        if block.kind == "heading" and (block.rank <= heading.rank or role_of(block.text) == "aside"):
+            return False
+        if block.kind == "numbered" or (block.kind == "heading" and block.number is not None):
+            return True
+    return False

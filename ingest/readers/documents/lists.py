@@ -1,0 +1,182 @@
+"""Finds the lists in a run of blocks: numbers typed as text, lines that wrap, and what lies inside what."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ingest.readers.documents.blocks import Block, is_short
+from ingest.readers.documents.vocabulary import CALLOUT, STEP_WORD, is_method, is_part, role_of
+
+# Word's bullets are letters of the Symbol and Wingdings fonts, which PDFs keep in the private use area.
+_MARKERS = {
+    "step": rf"(?i:{STEP_WORD})\s*#?(?P<n>\d{{1,3}})(?:\.\d+)*(?: of \d+)?(?:\s*[:.)\u2013\u2014-]\s*|\s+|$)",
+    "decimal": r"(?:\d{1,2}\.)+(?P<n>\d{1,2})[.)]?\s+",
+    "arabic": r"[(#]?(?P<n>\d{1,3})(?:\.?\)\s*|[.:\uff0e](?!\d)\s*|、|\s*[\u2013\u2014-]\s+(?!\d))",
+    "bare": r"#?(?P<n>\d{1,3})\s+",
+    "box": r"(?:[-*+]\s+)?(?:\[[ xX]?\]|[☐☑☒□])\s*",
+    "letter": r"\(?(?P<n>[a-zA-Z]|[ivx]{2,4})[.)]\s+",
+    "bullet": r"[-*+\u2013\u2014]\s+|[•◦▪▫‣●○■·・▢➢►✓\ue000-\uf8ff]\s*|-(?=[^\W\d])",
+}
+_PATTERNS = {style: re.compile(pattern) for style, pattern in _MARKERS.items()}
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
+# Right-aligned numbers start a character or so apart.
+_SAME_INDENT = 1.5
+
+
+def find_lists(blocks: Iterable[Block]) -> list[Block]:
+    return list(_nest(_join_lines(_read_markers(list(blocks)))))
+
+
+def style_of(marker: str) -> str:
+    """Items of one list share a style; "3.1" and "3.1.1" do not."""
+    style = next((style for style, pattern in _PATTERNS.items() if pattern.fullmatch(marker)), "")
+    return f"{style}{len(re.findall(r'[0-9]+', marker))}" if style == "decimal" else style
+
+
+def _marked(block: Block) -> Block | None:
+    """The block without the number or bullet that it seems to start with."""
+    for style, pattern in _PATTERNS.items():
+        if not (match := pattern.match(block.text)):
+            continue
+        text, count = block.text[match.end() :], match.groupdict().get("n", "").lower()
+        if style in ("bare", "decimal") and text[:1].islower():
+            return None  # an amount: "2 eggs", "1.5 litres"
+        if style == "step" and text[:1].islower() and match[0].strip()[-1].isdigit():
+            return None  # a reference: "step 3 until it is clean"
+        if count.isdigit():
+            number = int(count)
+        elif count in _ROMAN[1:4] + _ROMAN[5:9]:
+            number = _ROMAN.index(count) + 1
+        else:
+            number = ord(count[0]) - ord("a") + 1 if count else None
+        lead = block.lead.removeprefix(match[0].strip()).strip()
+        marked = replace(block, text=text, lead=lead, number=number, marker=match[0], follows=False)
+        if block.kind == "heading":
+            return marked if count else None
+        return replace(marked, kind="bullet" if style == "bullet" else "numbered")
+    return None
+
+
+def _read_markers(blocks: list[Block]) -> Iterator[Block]:
+    """Takes a typed number for an item's only where the count bears it out: "200. Then" may be a wrapped line."""
+    marked = [None if block.is_item else _marked(block) for block in blocks]
+    styles = [style_of(item.marker) if item else "" for item in marked]
+    upcoming: dict[str, int | None] = {}
+    nexts = []
+    for item, style in zip(reversed(marked), reversed(styles), strict=True):
+        nexts.append(upcoming.get(style))
+        upcoming[style] = item.number if item else None
+    last: dict[str, int] = {}
+    before = None
+    for block, item, style, following in zip(blocks, marked, styles, reversed(nexts), strict=True):
+        if block.kind == "bullet" and (box := _PATTERNS["box"].match(block.text)):
+            block = replace(block, kind="numbered", text=block.text[box.end() :], marker=box[0])
+        elif item and item.number is not None:
+            counts_on = item.number == last.get(style, -1) + 1
+            starts = following == item.number + 1
+            mid_sentence = block.follows and before is not None and before.text[-1:] not in ".!?:)"
+            if style == "letter":
+                sure = counts_on or starts or item.marker.strip("(.) ").lower() in ("a", "i", "v")
+            elif style == "bare":
+                sure = (counts_on or (starts and item.number == 1)) and not _hangs(block, before)
+            elif style.startswith("decimal"):
+                sure = (
+                    counts_on or starts or (item.number <= 1 and not mid_sentence) or block.kind == "heading"
+                )
+            else:
+                # People repeat and skip numbers.
+                near = item.number == 1 or 0 <= item.number - last.get(style, 0) <= 2
+                wrapped = mid_sentence and (_hangs(block, before) or following == item.number)
+                sure = (counts_on or starts or near or not block.follows) and not (wrapped and not starts)
+                sure = sure or (counts_on and following != item.number) or (item.number == following == 1)
+            if sure:
+                last[style] = item.number
+                block = item
+        elif item:
+            block = item
+        before = block
+        yield block
+
+
+def _hangs(block: Block, before: Block | None) -> bool:
+    """Whether `block` is the next line of an item, set in under its text."""
+    if before is None or not block.follows:
+        return False
+    return before.is_item and block.indent > before.indent + _SAME_INDENT
+
+
+def is_label(text: str) -> bool:
+    """Whether a line of ordinary text can only be a heading."""
+    if not is_short(text) or text[:1].islower() and not text.endswith(":") and len(text.split()) > 1:
+        return False
+    return bool(role_of(text) or is_method(text) or is_part(text))
+
+
+def _join_lines(blocks: Iterable[Block]) -> Iterator[Block]:
+    held = None
+    for block in blocks:
+        if (
+            held
+            and block.kind == "paragraph"
+            and (not held.text or (block.follows and _runs_on(held, block)))
+        ):
+            lead = f"{held.lead} {block.lead}".strip() if held.is_bold or not held.text else held.lead
+            held = replace(held, text=f"{held.text}\n{block.text}".strip(), lead=lead)
+            continue
+        if held:
+            yield held
+        held = block
+    if held:
+        yield held
+
+
+def _runs_on(held: Block, line: Block) -> bool:
+    if held.kind == "heading" or CALLOUT.match(line.text):
+        return False
+    if _hangs(line, held):
+        return True
+    if held.kind == "paragraph" and is_short(held.text) and (held.is_bold or held.text.endswith(":")):
+        return False
+    opens = not line.text[:1].islower() or line.text.endswith(":")
+    named = is_label(line.text) or (
+        is_short(line.text) and line.text.endswith(":") and line.text[0].isupper()
+    )
+    listed = not line.text[:1].islower() and role_of(line.text.partition(":")[0]) in ("tools", "ingredients")
+    return not ((opens and named) or listed or is_label(held.text))
+
+
+def _nest(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Sets each block's depth from its indent and, where the indents are equal, from its style of number."""
+    open_items: list[Block] = []
+    for block in blocks:
+        if block.kind == "heading":
+            open_items = []
+        elif block.is_item:
+            open_items = [*_parents(block, open_items), block]
+            block = replace(block, depth=len(open_items) - 1)
+        else:
+            depth = sum(item.indent + _SAME_INDENT < block.indent for item in open_items)
+            block = replace(block, depth=depth)
+            if depth == 0 and not CALLOUT.match(block.text):
+                open_items = [item for item in open_items if item.kind == "numbered"]
+        yield block
+
+
+def _parents(item: Block, open_items: list[Block]) -> list[Block]:
+    style = style_of(item.marker)
+    for depth, other in reversed(list(enumerate(open_items))):
+        if (other.kind, style_of(other.marker)) != (item.kind, style):
+            continue
+        level = abs(item.indent - other.indent) <= _SAME_INDENT
+        counts_on = bool(item.marker) and other.number is not None and item.number == other.number + 1
+        if level or counts_on or style.startswith("decimal"):
+            return open_items[:depth]
+
+    def holds(other: Block) -> bool:
+        if abs(item.indent - other.indent) > _SAME_INDENT:
+            return other.indent < item.indent
+        typed_below = bool(item.marker) and (item.kind == "bullet" or style not in ("arabic", "bare"))
+        restarts = style == "arabic" and item.number == 1 and style_of(other.marker) in ("step", "letter")
+        return other.kind == "numbered" and (restarts or (typed_below and style != "step"))
+
+    return [other for other in open_items if holds(other)]

@@ -1,0 +1,222 @@
+"""Picks the title, steps, ingredients and tools out of a document's blocks."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from core.errors import BadInputError
+from core.records import DocumentContent, Instruction
+from ingest.readers.documents.blocks import Block, is_short, one_line
+from ingest.readers.documents.headings import LABEL_RANK, settle_headings
+from ingest.readers.documents.lists import find_lists, style_of
+from ingest.readers.documents.vocabulary import CALLOUT, TIP, Role, is_method, is_part, role_of, section_name
+
+NO_STEPS = (
+    "No steps were found. Steps are read from a numbered list, a table of steps, headings such as "
+    '"Step 1", or the text under a heading such as "Instructions".'
+)
+_SOURCE = re.compile(
+    r"\W*(?:source|url|(?:originally )?(?:published|adapted|taken) (?:at|from|on))\W+(https?://[^\s>)]+)",
+    re.I,
+)
+
+
+@dataclass
+class Passage:
+    """The blocks between one heading and the next, with the headings they lie under."""
+
+    headings: tuple[Block, ...]
+    blocks: list[Block] = field(default_factory=list)
+
+    @property
+    def role(self) -> Role | None:
+        roles = [role for heading in self.headings if (role := role_of(heading.text))]
+        return roles[-1] if roles else None
+
+
+@dataclass(frozen=True)
+class Outline:
+    title: str | None
+    instructions: tuple[Instruction, ...]
+    ingredients: tuple[str, ...]
+    tools: tuple[str, ...]
+    source: str | None
+
+    def content(self, name: str) -> DocumentContent:
+        """`name` stands in for a title that the document lacks."""
+        if not self.instructions:
+            raise BadInputError(NO_STEPS)
+        return DocumentContent(**vars(self) | {"title": self.title or name})
+
+
+def read_outline(blocks: Iterable[Block]) -> Outline:
+    found = settle_headings(find_lists(block for block in blocks if block.text.strip()))
+    title = _title(found)
+    passages = _passages([block for block in found if block is not title])
+    how_to = title is not None and title.text.casefold().startswith("how to")
+    sources = (match[1].rstrip(".,") for block in found if (match := _SOURCE.match(block.text)))
+    return Outline(
+        title=one_line(title.text).rstrip(":") if title else None,
+        instructions=without_lone_method(_instructions(passages, how_to)),
+        ingredients=_listed(passages, "ingredients"),
+        tools=_listed(passages, "tools"),
+        source=next(sources, None),
+    )
+
+
+def without_lone_method(instructions: list[Instruction]) -> tuple[Instruction, ...]:
+    """One method alone is no alternative."""
+    if len({instruction.method for instruction in instructions} - {None}) > 1:
+        return tuple(instructions)
+    return tuple(instruction.model_copy(update={"method": None}) for instruction in instructions)
+
+
+def _title(blocks: list[Block]) -> Block | None:
+    headings = [block for block in blocks if block.kind == "heading" and block.text]
+    if stated := [heading for heading in headings if heading.rank == 0]:
+        return stated[0]
+    top = min(
+        (heading for heading in headings if heading.rank < LABEL_RANK), key=lambda h: h.rank, default=None
+    )
+    for block in filter(None, (top, *blocks[:1])):
+        if block.is_item or block.number is not None or not block.text:
+            continue
+        if role_of(block.text) or is_method(block.text) or is_part(block.text):
+            continue
+        at = blocks.index(block)
+        if any(other.kind == "numbered" for other in blocks[:at]):
+            continue
+        peers = [h for h in headings if h.rank == block.rank < LABEL_RANK and not role_of(h.text)]
+        heads_list = any(other.kind == "numbered" for other in blocks[at + 1 : at + 2])
+        if (block.kind == "heading" or is_short(block.text)) and not (len(peers) > 1 and heads_list):
+            return block
+    return None
+
+
+def _passages(blocks: list[Block]) -> list[Passage]:
+    passages = [Passage(())]
+    counting, count = passages[0], None
+    for block in blocks:
+        here = passages[-1]
+        if block.kind == "heading":
+            above = [heading for heading in here.headings if heading.rank < block.rank]
+            passages.append(Passage((*above, block) if block.text else tuple(above)))
+            continue
+        if block.kind == "numbered" and block.depth == 0:
+            label = here.headings[-1] if here.headings and here.headings[-1].rank >= LABEL_RANK else None
+            opens = not any(other.kind == "numbered" for other in here.blocks)
+            if label and opens and here.role not in (None, "steps"):
+                # A label such as "Warning" does not say where it ends: the steps' count going on does.
+                if count is not None and block.number == count + 1:
+                    passages.append(here := Passage(counting.headings))
+                elif (here.blocks or not role_of(label.text)) and not _is_amount(block):
+                    ended = [h for h in here.headings if h.rank < LABEL_RANK or not role_of(h.text)]
+                    passages.append(here := Passage(tuple(ended)))
+            if here.role in (None, "steps"):
+                counting, count = here, block.number
+        here.blocks.append(block)
+    return passages
+
+
+def _instructions(passages: list[Passage], how_to: bool) -> list[Instruction]:
+    open_passages = [passage for passage in passages if passage.role in (None, "steps")]
+    steps = [(passage, step) for passage in open_passages for step in _items(passage.blocks, "numbered")]
+    named = [passage for passage in open_passages if passage.role or any(map(_is_division, passage.headings))]
+    if len(steps) < 2 and not any(passage.role for passage, _ in steps):
+        steps = [(p, step) for p in named for step in _items(p.blocks, "bullet") or _paragraphs(p.blocks)]
+    if not steps and how_to:
+        steps = [(passage, step) for passage in open_passages for step in _items(passage.blocks, "bullet")]
+    return [_instruction(step, passage.headings) for passage, step in steps if one_line(step.text)]
+
+
+def _is_division(heading: Block) -> bool:
+    return is_method(heading.text) or is_part(heading.text)
+
+
+def _items(blocks: list[Block], kind: str) -> list[Block]:
+    """The outermost items of one kind, each with the text that belongs to it."""
+    items: list[Block] = []
+    between: list[str] = []
+    for block in blocks:
+        if block.kind == kind and block.depth == 0:
+            if CALLOUT.match(block.text) and (kind == "bullet" or TIP.match(block.text)):
+                continue
+            if between and block.number == (items[-1].number or 0) + 1:
+                items[-1] = replace(items[-1], text="\n".join([items[-1].text, *between]))
+            items.append(block)
+            between = []
+        elif items and not (TIP if block.depth else CALLOUT).match(block.text):
+            last = items[-1]
+            headed = last.is_bold or (style_of(last.marker) == "step" and is_short(last.text))
+            if headed or (block.depth and not between):
+                lead = last.lead or (last.text if headed else "")
+                items[-1] = replace(last, text=_with_detail(last.text, block), lead=lead)
+            else:
+                between.append(block.text)
+    return items
+
+
+def _with_detail(text: str, detail: Block) -> str:
+    """Items and headings often lack the full stop that running text needs."""
+    stop = "." if text[-1:].isalnum() else ""
+    return f"{text}{stop}\n{detail.text}".strip()
+
+
+def _paragraphs(blocks: list[Block]) -> list[Block]:
+    paragraphs = [block for block in blocks if block.kind == "paragraph" and not CALLOUT.match(block.text)]
+    paragraphs = [block for block in paragraphs if not _SOURCE.match(block.text)]
+    if len(paragraphs) != 1:
+        return paragraphs
+    # A step to a line, unless the lines were only wrapped.
+    lines = paragraphs[0].text.split("\n")
+    wrapped = len({line[:1].islower() for line in lines}) > 1
+    return paragraphs if wrapped else [replace(paragraphs[0], text=line) for line in lines]
+
+
+def _instruction(step: Block, headings: tuple[Block, ...]) -> Instruction:
+    names = [one_line(heading.text) for heading in headings]
+    section = next((name for name in reversed(names) if role_of(name) != "steps" or _is_stage(name)), None)
+    method = next((name for name in names if is_method(name)), None)
+    return Instruction(
+        text=step.text,
+        title=title_of(step.text, step.lead),
+        section=section and section_name(section),
+        method=method and section_name(method),
+        page=step.page,
+    )
+
+
+def _is_stage(heading: str) -> bool:
+    """ "Directions" names no section, but "Preparation" and "Directions for the sauce" may."""
+    return re.search(r"^preparation\W*$| for ", heading, re.I) is not None
+
+
+def title_of(text: str, lead: str) -> str | None:
+    """A step's bold opening, if it stands alone; in "**Stir** the soup" it is only emphasis."""
+    lead, text = one_line(lead), one_line(text)
+    rest = text.removeprefix(lead).strip()
+    stands_alone = lead.endswith((*".:!?",)) or rest.startswith((*".:-\u2013\u2014",)) or rest[:1].isupper()
+    if not (rest and text.startswith(lead) and stands_alone) or CALLOUT.match(text):
+        return None
+    return lead.rstrip(".:! ") or None
+
+
+def _is_amount(block: Block) -> bool:
+    return style_of(block.marker).startswith(("bare", "decimal"))
+
+
+def _listed(passages: list[Passage], role: Role) -> tuple[str, ...]:
+    entries = (one_line(entry) for p in passages if p.role == role for entry in _entries(p.blocks))
+    return tuple(entry for entry in entries if entry)
+
+
+def _entries(blocks: list[Block]) -> Iterator[str]:
+    has_list = any(block.is_item and not _is_amount(block) for block in blocks)
+    for block, after in zip(blocks, [*blocks[1:], None], strict=False):
+        if block.is_item and not _is_amount(block):
+            if not (after and after.is_item and after.depth > block.depth):
+                yield block.text
+        elif not has_list and not CALLOUT.match(block.text):
+            text = block.marker + block.text
+            alone = len(blocks) == 1 and "\n" not in text
+            yield from re.split(r"[,;]\s+(?![^()]*\))", text.rstrip(".")) if alone else text.split("\n")
