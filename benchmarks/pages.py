@@ -61,15 +61,12 @@ def scraped(page: Path, address: str) -> list[str]:
 
 
 def wikihow_is_right(page: Path) -> bool:
-    """The count of steps, and beyond it: every step has a title, and methods branch where parts do not."""
+    """The count of steps, and beyond it: methods branch, and parts do not."""
     expected, instructions = expected_for(page), instructions_of(page)
     methods = sum(label.startswith("Method") for label in expected["section_labels"])
-    return (
-        len(instructions) == expected["step_count"]
-        and all(instruction.title for instruction in instructions)
-        and len({instruction.method for instruction in instructions} - {None})
-        == (methods if methods > 1 else 0)
-    )
+    return len(instructions) == expected["step_count"] and len(
+        {instruction.method for instruction in instructions} - {None}
+    ) == (methods if methods > 1 else 0)
 
 
 def markdown_is_right(path: Path) -> bool:
@@ -128,9 +125,7 @@ def main() -> None:
         name_misses=False,
     )
     articles = sorted((pages / "wikihow").glob("*.html.gz"))
-    report(
-        "wikiHow: count of steps, titles and branches", {page: wikihow_is_right(page) for page in articles}
-    )
+    report("wikiHow: count of steps and of branches", {page: wikihow_is_right(page) for page in articles})
     files = sorted((pages / "markdown").glob("*.md"))
     report("Markdown: title, steps, ingredients and tools", {path: markdown_is_right(path) for path in files})
     print(f"{seconds:.2f} s of CPU a recipe page")

@@ -40,3 +40,9 @@ def is_short(text: str) -> bool:
     return (
         len(text) <= 80 and len(text.split()) <= 10 and "\n" not in text and not text.endswith((*".!,;。",))
     )
+
+
+def with_detail(text: str, detail: Block) -> str:
+    """`text` and then `detail`. Items and headings often lack the full stop that running text needs."""
+    starts_anew = detail.is_item or (detail.text[:1].isupper() and not detail.follows)
+    return f"{text}{'.' * (starts_anew and text[-1:].isalnum())}\n{detail.text}".strip()

@@ -19,6 +19,11 @@ def settle_headings(blocks: list[Block]) -> list[Block]:
 
 def _clauses_as_headings(blocks: list[Block]) -> Iterator[Block]:
     """In "1. Purpose, 2. Procedure, 2.1 Stop the pump" only the last is a step."""
+    named = [
+        b for b in blocks if b.kind == "numbered" and b.depth == 0 and role_of(b.text.partition("\n")[0])
+    ]
+    # One item called "Review" or "Take notes" is a step like its neighbours.
+    has_clauses = len({role_of(block.text.partition("\n")[0]) for block in named}) > 1
     lifted: list[int] = []
     for index, block in enumerate(blocks):
         if block.kind == "heading":
@@ -27,7 +32,10 @@ def _clauses_as_headings(blocks: list[Block]) -> Iterator[Block]:
             lifted = [depth for depth in lifted if depth < block.depth]
         depth = max(block.depth - len(lifted), 0)
         name, _, rest = block.text.partition("\n")
-        if block.kind == "numbered" and depth == 0 and _is_clause(block, name, blocks[index + 1 : index + 4]):
+        candidate = block.kind == "numbered" and depth == 0 and is_short(name)
+        if candidate and (
+            (has_clauses and role_of(name)) or _heads_steps(block, blocks[index + 1 : index + 4])
+        ):
             lifted.append(block.depth)
             yield replace(block, kind="heading", text=name, rank=CLAUSE_RANK + block.depth, depth=0)
             if rest:
@@ -36,18 +44,16 @@ def _clauses_as_headings(blocks: list[Block]) -> Iterator[Block]:
             yield replace(block, depth=depth)
 
 
-def _is_clause(block: Block, name: str, after: list[Block]) -> bool:
-    if not is_short(name):
-        return False
-    # "Take notes" and "Check the warnings" are steps, though headings of those words would be asides.
-    if role_of(name) and (block.is_bold or role_of(name.split()[0]) or role_of(name) != "aside"):
-        return True
+def _heads_steps(item: Block, after: list[Block]) -> bool:
+    """Lettered points are details of one step; numbered ones are steps themselves."""
     below = next((other for other in after if other.kind != "paragraph"), None)
-    if below is None or below.kind != "numbered" or name != block.text:
+    if below is None or below.kind != "numbered" or "\n" in item.text:
         return False
-    if below.depth > block.depth:
-        return style_of(below.marker) != "letter" and not (name.endswith(":") and not block.is_bold)
-    return block.is_bold and not below.is_bold and below.number == 1
+    if role_of(item.text) == "steps":
+        return below.depth > item.depth or below.number == 1
+    if below.depth > item.depth:
+        return style_of(below.marker) != "letter" and (item.is_bold or not item.text.endswith(":"))
+    return item.is_bold and not below.is_bold and below.number == 1
 
 
 def _labels_as_headings(blocks: list[Block]) -> Iterator[Block]:
@@ -79,9 +85,9 @@ def _headings_as_steps(blocks: list[Block]) -> Iterator[Block]:
     chapters = {block.rank for block in numbered if role_of(block.text) == "aside"}
     owner = None
     for index, block in enumerate(blocks):
-        if block.kind == "heading" and owner and block.rank > max(owner.rank, LABEL_RANK - 1):
-            if role_of(block.text) not in ("steps", "tools", "ingredients"):
-                block = replace(block, kind="paragraph")
+        is_detail = block.kind == "heading" and owner and block.rank > max(owner.rank, LABEL_RANK - 1)
+        if is_detail and role_of(block.text) not in ("steps", "tools", "ingredients"):
+            block = replace(block, kind="paragraph")
         if block.kind != "heading":
             yield replace(block, depth=block.depth + 1) if owner else block
             continue

@@ -11,7 +11,7 @@ from ingest.readers.documents.vocabulary import CALLOUT, STEP_WORD, is_method, i
 _MARKERS = {
     "step": rf"(?i:{STEP_WORD})\s*#?(?P<n>\d{{1,3}})(?:\.\d+)*(?: of \d+)?(?:\s*[:.)\u2013\u2014-]\s*|\s+|$)",
     "decimal": r"(?:\d{1,2}\.)+(?P<n>\d{1,2})[.)]?\s+",
-    "arabic": r"[(#]?(?P<n>\d{1,3})(?:\.?\)\s*|[.:\uff0e](?!\d)\s*|、|\s*[\u2013\u2014-]\s+(?!\d))",
+    "arabic": r"[(#]?(?P<n>\d{1,3})(?:\.?\)\s*|[.:\uff0e](?!\d)-?\s*|、|\s*[\u2013\u2014-]\s+(?!\d))",
     "bare": r"#?(?P<n>\d{1,3})\s+",
     "box": r"(?:[-*+]\s+)?(?:\[[ xX]?\]|[☐☑☒□])\s*",
     "letter": r"\(?(?P<n>[a-zA-Z]|[ivx]{2,4})[.)]\s+",
@@ -58,7 +58,7 @@ def _marked(block: Block) -> Block | None:
 
 
 def _read_markers(blocks: list[Block]) -> Iterator[Block]:
-    """Takes a typed number for an item's only where the count bears it out: "200. Then" may be a wrapped line."""
+    """Takes a typed number for an item's only where the count bears it out. "200. Then" may just wrap."""
     marked = [None if block.is_item else _marked(block) for block in blocks]
     styles = [style_of(item.marker) if item else "" for item in marked]
     upcoming: dict[str, int | None] = {}
@@ -72,42 +72,43 @@ def _read_markers(blocks: list[Block]) -> Iterator[Block]:
         if block.kind == "bullet" and (box := _PATTERNS["box"].match(block.text)):
             block = replace(block, kind="numbered", text=block.text[box.end() :], marker=box[0])
         elif item and item.number is not None:
-            counts_on = item.number == last.get(style, -1) + 1
-            starts = following == item.number + 1
-            mid_sentence = block.follows and before is not None and before.text[-1:] not in ".!?:)"
-            if style == "letter":
-                sure = counts_on or starts or item.marker.strip("(.) ").lower() in ("a", "i", "v")
-            elif style == "bare":
-                sure = (counts_on or (starts and item.number == 1)) and not _hangs(block, before)
-            elif style.startswith("decimal"):
-                sure = (
-                    counts_on or starts or (item.number <= 1 and not mid_sentence) or block.kind == "heading"
-                )
-            else:
-                # People repeat and skip numbers.
-                near = item.number == 1 or 0 <= item.number - last.get(style, 0) <= 2
-                wrapped = mid_sentence and (_hangs(block, before) or following == item.number)
-                sure = (counts_on or starts or near or not block.follows) and not (wrapped and not starts)
-                sure = sure or (counts_on and following != item.number) or (item.number == following == 1)
-            if sure:
+            if _is_counted(item, last.get(style), following, before if block.follows else None):
                 last[style] = item.number
                 block = item
         elif item:
             block = item
-        before = block
+        wraps = block.follows and block.kind == "paragraph"
+        # An item's later lines count as part of it.
+        before = replace(before, text=block.text) if before and wraps else block
         yield block
 
 
-def _hangs(block: Block, before: Block | None) -> bool:
-    """Whether `block` is the next line of an item, set in under its text."""
-    if before is None or not block.follows:
-        return False
-    return before.is_item and block.indent > before.indent + _SAME_INDENT
+def _is_counted(item: Block, last: int | None, following: int | None, line_above: Block | None) -> bool:
+    """`last` and `following` are the neighbouring numbers of the same style."""
+    style, number = style_of(item.marker), item.number or 0
+    counts_on, starts = last == number - 1, following == number + 1
+    mid_sentence = line_above is not None and line_above.text[-1:] not in ".!?:)"
+    hangs = line_above is not None and _hangs(item, line_above)
+    if style == "letter":
+        return counts_on or starts or item.marker.strip("(.) ").lower() in ("a", "i")
+    if style == "bare":
+        return (counts_on or (starts and number == 1)) and not hangs
+    if style.startswith("decimal"):
+        return counts_on or starts or (number <= 1 and not mid_sentence) or item.kind == "heading"
+    if mid_sentence and hangs:
+        return starts and number == 1
+    # People repeat and skip numbers.
+    return starts or number == 1 or 0 <= number - (last or 0) <= 2 or line_above is None
+
+
+def _hangs(line: Block, above: Block) -> bool:
+    """Whether `line` is set in under the text of an item."""
+    return above.is_item and line.indent > above.indent + _SAME_INDENT
 
 
 def is_label(text: str) -> bool:
     """Whether a line of ordinary text can only be a heading."""
-    if not is_short(text) or text[:1].islower() and not text.endswith(":") and len(text.split()) > 1:
+    if not is_short(text) or (text[:1].islower() and not text.endswith(":") and " " in text):
         return False
     return bool(role_of(text) or is_method(text) or is_part(text))
 

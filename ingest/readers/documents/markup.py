@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import lxml.html
-from lxml.html import HtmlElement
+from lxml.html import HtmlElement, defs
 from lxml_html_clean import Cleaner
 
 from ingest.readers.documents.blocks import Block, one_line
-from ingest.readers.documents.tables import table_blocks
+from ingest.readers.documents.tables import cell_of, table_blocks
 
 _CLEANER = Cleaner(
     style=True,
+    inline_style=False,
     forms=False,
     page_structure=False,
     safe_attrs_only=False,
@@ -21,10 +22,16 @@ _CLEANER = Cleaner(
 )
 _HEADINGS = {f"h{rank}": rank for rank in range(1, 7)}
 _BLOCK_TAGS = {
-    *_HEADINGS,
-    *"address article blockquote body dd details div dl dt fieldset figure form header hr li main".split(),
-    *"ol p pre section summary table tbody td th thead tr ul".split(),
-}
+    *defs.block_tags,
+    *defs.list_tags,
+    "article",
+    "body",
+    "details",
+    "figure",
+    "header",
+    "main",
+    "section",
+} - {"ins"}
 _LIST_INDENT = 4
 # Marks that no text holds, to carry bold type and line breaks through the joining of inline elements.
 _BOLD, _PLAIN, _BREAK = "\x01", "\x02", "\x03"
@@ -82,18 +89,13 @@ def _block(element: HtmlElement, indent: int) -> Iterator[Block]:
     elif element.tag == "pre":
         yield Block("paragraph", f" {one_line(element.text_content())}", indent=indent)
     elif element.tag == "table" and not indent and element.find(".//table") is None:
-        rows = [[_cell(cell) for cell in row.xpath("td|th")] for row in element.iter("tr")]
+        rows = [
+            [cell_of(list(html_blocks(cell))) for cell in row.xpath("td|th")] for row in element.iter("tr")
+        ]
         listed = table_blocks(rows)
         yield from html_blocks(element, indent) if listed is None else listed
     else:
         yield from html_blocks(element, indent)
-
-
-def _cell(cell: HtmlElement) -> Block:
-    blocks = list(html_blocks(cell))
-    return Block(
-        "paragraph", "\n".join(block.text for block in blocks), lead=blocks[0].lead if blocks else ""
-    )
 
 
 def _item(item: HtmlElement, indent: int, number: int | None) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from core.errors import BadInputError
 from core.records import DocumentContent, Instruction
-from ingest.readers.documents.blocks import Block, is_short, one_line
+from ingest.readers.documents.blocks import Block, is_short, one_line, with_detail
 from ingest.readers.documents.headings import LABEL_RANK, settle_headings
 from ingest.readers.documents.lists import find_lists, style_of
 from ingest.readers.documents.vocabulary import CALLOUT, TIP, Role, is_method, is_part, role_of, section_name
@@ -49,7 +49,8 @@ class Outline:
         return DocumentContent(**vars(self) | {"title": self.title or name})
 
 
-def read_outline(blocks: Iterable[Block]) -> Outline:
+def read_outline(blocks: Iterable[Block], cluttered: bool = False) -> Outline:
+    """Of a `cluttered` document, as web pages are, other lists are left out if one is headed as the steps."""
     found = settle_headings(find_lists(block for block in blocks if block.text.strip()))
     title = _title(found)
     passages = _passages([block for block in found if block is not title])
@@ -57,7 +58,7 @@ def read_outline(blocks: Iterable[Block]) -> Outline:
     sources = (match[1].rstrip(".,") for block in found if (match := _SOURCE.match(block.text)))
     return Outline(
         title=one_line(title.text).rstrip(":") if title else None,
-        instructions=without_lone_method(_instructions(passages, how_to)),
+        instructions=without_lone_method(_instructions(passages, how_to, cluttered)),
         ingredients=_listed(passages, "ingredients"),
         tools=_listed(passages, "tools"),
         source=next(sources, None),
@@ -118,14 +119,19 @@ def _passages(blocks: list[Block]) -> list[Passage]:
     return passages
 
 
-def _instructions(passages: list[Passage], how_to: bool) -> list[Instruction]:
-    open_passages = [passage for passage in passages if passage.role in (None, "steps")]
-    steps = [(passage, step) for passage in open_passages for step in _items(passage.blocks, "numbered")]
-    named = [passage for passage in open_passages if passage.role or any(map(_is_division, passage.headings))]
-    if len(steps) < 2 and not any(passage.role for passage, _ in steps):
-        steps = [(p, step) for p in named for step in _items(p.blocks, "bullet") or _paragraphs(p.blocks)]
+def _instructions(passages: list[Passage], how_to: bool, cluttered: bool) -> list[Instruction]:
+    possible = [passage for passage in passages if passage.role in (None, "steps")]
+    headed = [passage for passage in possible if passage.role or any(map(_is_division, passage.headings))]
+    numbered = [(passage, step) for passage in possible for step in _items(passage.blocks, "numbered")]
+    steps = [(passage, step) for passage in headed for step in _items(passage.blocks, "numbered")]
+    if not steps:
+        steps = [(p, step) for p in headed for step in _items(p.blocks, "bullet") or _paragraphs(p.blocks)]
+        if len(numbered) > 1 and not (cluttered and len(steps) > len(numbered)):
+            steps = numbered
+    elif not cluttered:
+        steps = numbered
     if not steps and how_to:
-        steps = [(passage, step) for passage in open_passages for step in _items(passage.blocks, "bullet")]
+        steps = [(passage, step) for passage in possible for step in _items(passage.blocks, "bullet")]
     return [_instruction(step, passage.headings) for passage, step in steps if one_line(step.text)]
 
 
@@ -150,16 +156,10 @@ def _items(blocks: list[Block], kind: str) -> list[Block]:
             headed = last.is_bold or (style_of(last.marker) == "step" and is_short(last.text))
             if headed or (block.depth and not between):
                 lead = last.lead or (last.text if headed else "")
-                items[-1] = replace(last, text=_with_detail(last.text, block), lead=lead)
+                items[-1] = replace(last, text=with_detail(last.text, block), lead=lead)
             else:
                 between.append(block.text)
     return items
-
-
-def _with_detail(text: str, detail: Block) -> str:
-    """Items and headings often lack the full stop that running text needs."""
-    stop = "." if text[-1:].isalnum() else ""
-    return f"{text}{stop}\n{detail.text}".strip()
 
 
 def _paragraphs(blocks: list[Block]) -> list[Block]:
@@ -187,7 +187,7 @@ def _instruction(step: Block, headings: tuple[Block, ...]) -> Instruction:
 
 
 def _is_stage(heading: str) -> bool:
-    """ "Directions" names no section, but "Preparation" and "Directions for the sauce" may."""
+    """A heading "Directions" names no section, but "Preparation" and "Directions for the sauce" may."""
     return re.search(r"^preparation\W*$| for ", heading, re.I) is not None
 
 
@@ -202,7 +202,8 @@ def title_of(text: str, lead: str) -> str | None:
 
 
 def _is_amount(block: Block) -> bool:
-    return style_of(block.marker).startswith(("bare", "decimal"))
+    """Whether an item's number may have been a quantity, as in "2 Onions"."""
+    return style_of(block.marker) == "bare"
 
 
 def _listed(passages: list[Passage], role: Role) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from lxml.html import HtmlElement
 from w3lib.encoding import html_to_unicode
 
 from core.errors import BadInputError
-from core.records import DocumentContent
+from core.records import DocumentContent, Instruction
 from ingest.readers.documents.blocks import MOST_UNPACKED_BYTES, one_line
 from ingest.readers.documents.markup import clean, html_blocks, parse_html
 from ingest.readers.documents.outline import Outline, read_outline
@@ -34,7 +34,7 @@ def read(path: Path, name: str) -> DocumentContent:
     root = parse_html(html)
     source = _own_address(root, html)
     article = _article(root)
-    shown = read_outline(html_blocks(article))
+    shown = read_outline(html_blocks(article), cluttered=True)
     stated = read_schema(html, source or _most_linked_site(root), article)
     if stated is None and _is_cut_short(html):
         raise BadInputError("The page is cut short. Save it again.")
@@ -45,7 +45,7 @@ def read(path: Path, name: str) -> DocumentContent:
         or heading
         or one_line(root.findtext(".//title") or "")
         or shown.title,
-        instructions=found.instructions,
+        instructions=tuple(_mended(step, shown.instructions) for step in found.instructions),
         ingredients=found.ingredients or shown.ingredients,
         tools=found.tools or shown.tools,
         source=source or found.source,
@@ -56,6 +56,15 @@ def web_address(text: str | None) -> str | None:
     """`text`, if it is an http or https address. No other kind is safe to show as a link."""
     address = (text or "").strip()
     return address if re.fullmatch(r"https?://[\w.:-]+([/?#][^\s<>\"]*)?", address, re.I) else None
+
+
+def _mended(step: Instruction, shown: tuple[Instruction, ...]) -> Instruction:
+    """Markup that drops superscripts as footnotes loses the top of a fraction. The page still has it."""
+    if not re.search(r"(?<!\d)\u2044", step.text):
+        return step
+    opening = re.sub(r"[\W\d]", "", step.text)[:40]
+    twin = next((other for other in shown if re.sub(r"[\W\d]", "", other.text).startswith(opening)), step)
+    return step.model_copy(update={"text": twin.text, "title": twin.title})
 
 
 def _decode(path: Path) -> str:
@@ -102,8 +111,10 @@ def _article(root: HtmlElement) -> HtmlElement:
     # A wrapper's class may mention a sidebar, so what holds the main heading always stays.
     kept = {holder for element in page.xpath("//h1|//main") for holder in (element, *element.iterancestors())}
     for element in page.xpath("//body//*"):
-        names = " ".join(element.get(attribute, "") for attribute in ("class", "id", "role"))
-        hidden = element.get("hidden") is not None
+        names = " ".join(element.get(attribute, "") for attribute in ("class", "id", "role", "aria-label"))
+        unseen = element.get("hidden") is not None or re.search(r"display:\s*none", element.get("style", ""))
+        # A closed tab may hold the steps.
+        hidden = unseen and element.find(".//ol") is None
         aside = element.tag in ("nav", "aside", "footer", "dialog") or _SURROUNDINGS.search(names)
         if element not in kept and (hidden or aside or _is_list_of_links(element)):
             element.drop_tree()

@@ -27,9 +27,9 @@ def read_schema(html: str, address: str | None, article: HtmlElement) -> Outline
     recipe = recipe or _read_recipe(html, _ANY_SITE)
     how_to = _read_how_to(html, article) if "HowTo" in html else None
     if how_to and recipe:
-        # Two accounts of one procedure, or a recipe with a how-to on the side?
+        # The how-to has more structure, unless it is only a digest of the recipe or about something else.
         names = sorted((name_key(how_to.title or ""), name_key(recipe.title or "")), key=len)
-        if names[0] not in names[1]:
+        if names[0] not in names[1] or len(how_to.instructions) < len(recipe.instructions):
             return recipe
         return replace(how_to, ingredients=recipe.ingredients or how_to.ingredients)
     return how_to or recipe
@@ -89,7 +89,9 @@ def _recipe_steps(lines: tuple[str, ...], stated: Any) -> Iterator[Instruction]:
     titles = {_name(node) for node in _find(stated, "HowToStep") if _name(node) != _text(node.get("text"))}
     section = title = None
     for line, after in zip(lines, [*lines[1:], None], strict=False):
-        if after and (line in sections or (is_short(line) and line.endswith(":"))):
+        if after and (
+            line in sections or role_of(line) == "steps" or (is_short(line) and line.endswith(":"))
+        ):
             section = line
         elif after and line in titles and title is None:
             title = line

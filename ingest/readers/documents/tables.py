@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
+from itertools import zip_longest
 
-from ingest.readers.documents.blocks import Block, is_short, one_line
+from ingest.readers.documents.blocks import Block, is_short, one_line, with_detail
 from ingest.readers.documents.headings import LABEL_RANK
 from ingest.readers.documents.vocabulary import CALLOUT, STEP_WORD, role_of
 
@@ -12,15 +14,15 @@ Row = Sequence[Block]
 
 _NUMBER = re.compile(rf"(?:{STEP_WORD}|op)?\s*#?(?:\d+\.)*(\d{{1,4}})[a-z]?[.):]?", re.I)
 _COLUMNS = {
-    "number": rf"#|(({STEP_WORD}|op|operation|item|seq)\.? ?)?(#|no\.?|nr\.?|n°|number)|seq\.?|sequence|op\.?",
+    "number": rf"(({STEP_WORD}|op|operation|item|seq)\.? ?)?(#|no\.?|nr\.?|n°|number)|(seq|op)\.?|sequence",
     "record": r"rev(ision|\.)?|version|issue|date|author|changes?|approved( by)?|problem|symptom|fault|term",
     "amount": r"qty\.?|quantity|amount|menge|anzahl",
     "tools": r"(required )?(tools?|equipment|werkzeuge?)( (needed|required|used))?",
-    "ingredients": r"(part|material|ingredient|component|item)s?( (name|no\.?|number))?",
+    "ingredients": r"(part|material|ingredient|component)s?( (name|no\.?|number))?",
     "action": (
-        rf"(work |job |major |important |task |process )?({STEP_WORD}s?|actions?|instructions?|tasks?|operations?"
-        r"|activity|procedure|directions?)( (description|details?|to (take|perform)))?|what( to do)?|how( to)?"
-        r"|tätigkeit|arbeitsschritt|anweisung|acción|opération"
+        rf"((work|job|major|important|task|process) )?({STEP_WORD}s?|actions?|instructions?|tasks?|activity"
+        r"|operations?|procedure|directions?)( (description|details?|to (take|perform)))?"
+        r"|what( to do)?|how( to)?|tätigkeit|arbeitsschritt|anweisung|acción|opération"
     ),
     "detail": r"descriptions?( of .*)?|details?|beschreibung|descripción",
     "ignored": r"pictures?|photos?|images?|figures?|initials?|sign.*|done|ok|tips?|comments?",
@@ -29,23 +31,35 @@ _COLUMNS = {
 
 def table_blocks(rows: Sequence[Row]) -> list[Block] | None:
     """The table's steps, parts or tools, or None if it lists none. A cell is a paragraph block."""
-    rows = [row for row in rows if any(cell.text.strip() for cell in row)]
+    rows = [row for row in rows if _filled(row)]
     for at, row in enumerate(rows[:6]):
-        kinds = [_column_kind(cell.text) for cell in row]
-        if len(row) > 1 and any(kinds) and all(is_short(one_line(cell.text)) for cell in row):
-            if not any(_NUMBER.fullmatch(cell.text.strip()) for cell in row):
-                if (blocks := _read_under(row, kinds, rows[at + 1 :])) is not None:
-                    return [*_captions(rows[:at]), *blocks]
-    numbered = [row for row in rows if len(row) > 1 and _NUMBER.fullmatch(row[0].text.strip())]
+        if _is_header(row):
+            body = [later for later in rows[at + 1 :] if _texts(later) != _texts(row)]
+            if (blocks := _read_under(row, body)) is not None:
+                return [*_captions(rows[:at]), *blocks]
+    numbered = [row for row in rows if len(row) > 1 and _NUMBER.fullmatch(_cell(row, 0))]
     worded = [row for row in numbered if any(len(cell.text.split()) > 1 for cell in row[1:])]
     if len(worded) < max(2, len(numbered) / 2) or not _counts_up(numbered):
         return None
-    first = rows.index(numbered[0])
-    if any(len(_filled(row)) > 1 for row in rows[:first]):
-        return None  # numbered rows under a header that names no action: a ranking, a price list
+    if any(len(_filled(row)) > 1 for row in rows[: rows.index(numbered[0])]):
+        return []  # numbered rows under a header that names no action: a ranking, a price list
     columns = range(1, max(map(len, numbered)))
     action = max(columns, key=lambda at: sum(len(_cell(row, at)) for row in numbered))
-    return list(_steps(rows, None, 0, [action], []))
+    return list(_steps(rows, 0, [action], {}))
+
+
+def cell_of(blocks: Sequence[Block]) -> Block:
+    """A cell's blocks as one. A cell that holds only an automatic number holds that number."""
+    filled = [block for block in blocks if block.text]
+    if not filled:
+        return Block("paragraph", next((str(block.number) for block in blocks if block.number), ""))
+    text = reduce(with_detail, filled[1:], filled[0].text)
+    return Block("paragraph", text, lead=filled[0].lead, page=filled[0].page)
+
+
+def is_step_header(names: Sequence[str]) -> bool:
+    kinds = [_column_kind(name) for name in names]
+    return len(kinds) > 1 and kinds[0] in ("number", "action") and bool({"action", "detail"} & {*kinds[1:]})
 
 
 def _column_kind(header: str) -> str | None:
@@ -56,78 +70,78 @@ def _column_kind(header: str) -> str | None:
     )
 
 
-def _read_under(header: Row, kinds: list[str | None], body: Sequence[Row]) -> list[Block] | None:
+def _is_header(row: Row) -> bool:
+    names = _texts(row)
+    plain = all(is_short(name) and not _NUMBER.fullmatch(name) for name in names)
+    return len(row) > 1 and plain and any(map(_column_kind, names))
+
+
+def _read_under(header: Row, body: Sequence[Row]) -> list[Block] | None:
+    names = _texts(header)
+    kinds = [_column_kind(name) for name in names]
     full = [row for row in body if len(_filled(row)) > 1]
-    counted = (
-        at
-        for at, kind in enumerate(kinds)
-        if kind != "amount"
-        and full
-        and sum(bool(_NUMBER.fullmatch(_cell(row, at))) for row in full) > len(full) / 2
-    )
-    number = next((at for at in counted if at == 0 or kinds[at] in ("number", "action")), None)
-    if number is None and kinds[0] in ("number", "action") and not any(_cell(row, 0) for row in full):
-        number = 0
-    actions = [at for at, kind in enumerate(kinds) if kind == "action" and at != number]
-    called_steps = bool(actions) or (number is not None and kinds[number] == "action")
-    if (
-        "record" in kinds
-        and not any(re.match(STEP_WORD, cell.text, re.I) for cell in header)
-        and (kinds[0] == "record" or not called_steps)
-    ):
+    number = _number_column(kinds, full)
+    columns = [at for at, kind in enumerate(kinds) if at != number and kind != "ignored"]
+    if kinds[0] == "record" or ("record" in kinds and "action" not in kinds):
         return []
-    supplies = "amount" in kinds or "ingredients" in kinds or kinds[0] == "tools"
-    if called_steps or (number is not None and "detail" in kinds and not supplies):
-        actions += [at for at, kind in enumerate(kinds) if kind == "detail"]
-        others = [at for at, kind in enumerate(kinds) if at not in (number, *actions) and kind != "ignored"]
-        actions = actions or others[:1]
-        others = [at for at in others if at not in actions]
-        tools = [_cell(row, at) for row in full for at in others if kinds[at] == "tools"]
-        names = dict.fromkeys(name for cell in tools for name in re.split(r"[,;] ", one_line(cell)))
-        return [*_steps(body, header, number, actions, others), *_list("Tools", [*filter(_says_much, names)])]
+    supplies = "amount" in kinds or "ingredients" in kinds or "tools" in kinds[:2]
+    if "action" in kinds or (number is not None and "detail" in kinds and not supplies):
+        actions = [at for at in columns if kinds[at] in ("action", "detail")] or columns[:1]
+        notes = {at: names[at] for at in columns if at not in actions}
+        cells = [one_line(_cell(row, at)) for row in full for at in notes if kinds[at] == "tools"]
+        tools = dict.fromkeys(tool for cell in cells for tool in re.split(r"[,;] ", cell) if _says_much(tool))
+        return [*_steps(body, number, actions, notes), *_list("Tools", list(tools))] if actions else None
     if not supplies:
         return None
-    order = sorted((at for at in range(len(kinds)) if at != number), key=lambda at: kinds[at] != "amount")
-    entries = [" ".join(_cell(row, at) for at in order) for row in full if not _repeats(row, header)]
-    if (
-        "tools" in kinds
-        or "ingredients" in kinds
-        and not re.match(r"(?i)item", header[kinds.index("ingredients")].text)
-    ):
+    columns.sort(key=lambda at: kinds[at] != "amount")
+    entries = [" ".join(_cell(row, at) for at in columns) for row in body if len(row) > 1]
+    if "tools" in kinds or "ingredients" in kinds:
         return _list("Tools" if "tools" in kinds else "Ingredients", entries)
     return [Block("bullet", entry) for entry in entries]
 
 
+def _number_column(kinds: list[str | None], rows: Sequence[Row]) -> int | None:
+    for at, kind in enumerate(kinds):
+        cells = [cell for row in rows if (cell := _cell(row, at))]
+        counted = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells) / 2
+        if counted and kind != "amount" and (at == 0 or (cells and kind in ("number", "action"))):
+            return at
+    return None
+
+
 def _steps(
-    rows: Sequence[Row], header: Row | None, number: int | None, actions: list[int], others: list[int]
+    rows: Sequence[Row], number: int | None, actions: list[int], notes: dict[int, str]
 ) -> Iterator[Block]:
-    """Other columns, such as a torque or a key point, follow the action under their header's name."""
+    """`notes` are other columns, such as a torque or a key point; they follow the action under their name."""
     counted = number is not None and any(_NUMBER.fullmatch(_cell(row, number)) for row in rows)
-    for row in rows:
-        filled = _filled(row)
+    for row in _whole_rows(rows, number) if counted and number is not None else rows:
         count = _NUMBER.fullmatch(_cell(row, number)) if number is not None else None
-        if header and _repeats(row, header):
-            continue
-        if len(filled) == 1 and not count and (len(row) == 1 or (counted and filled[0] is row[0])):
+        said = [row[at] for at in actions if _cell(row, at)]
+        if not count and (counted or len(row) == 1 or not said):
             yield from _captions([row])
-            continue
-        texts = [text for at in actions if (text := _cell(row, at))]
-        notes = [
-            f"{header[at].text}: {_cell(row, at)}" for at in others if header and _says_much(_cell(row, at))
-        ]
-        parts = [*texts, *notes]
-        if not parts:
-            continue
-        text = "\n".join([*(part + "." * part[-1].isalnum() for part in parts[:-1]), parts[-1]])
-        first = row[actions[0]] if actions[0] < len(row) else filled[0]
-        if counted and not count:
-            # The rest of a row that a page break cut, or a further line of the same step.
+        elif said:
+            added = [f"{name}: {_cell(row, at)}" for at, name in notes.items() if _says_much(_cell(row, at))]
+            parts = [*(cell.text for cell in said[1:]), *added]
+            text = reduce(with_detail, (Block("bullet", part) for part in parts), said[0].text)
+            lead = said[0].lead or (said[0].text if parts and len(said[0].text) <= 100 else "")
             yield Block(
-                "paragraph", text, indent=0 if CALLOUT.match(text) else 4, page=first.page, follows=True
+                "numbered", text, lead=lead, page=said[0].page, number=int(count[1]) if count else None
             )
-        elif texts:
-            lead = first.lead or (texts[0] if len(parts) > 1 and len(texts[0]) <= 100 else "")
-            yield Block("numbered", text, lead=lead, page=first.page, number=int(count[1]) if count else None)
+
+
+def _whole_rows(rows: Sequence[Row], number: int) -> list[Row]:
+    """A row without a number is the rest of the step above: a page break cut it, or its number spans rows."""
+    whole: list[Row] = []
+    for row in rows:
+        rest = len(row) > 1 and not _cell(row, number) and not CALLOUT.match(_filled(row)[0].text)
+        if rest and whole and _NUMBER.fullmatch(_cell(whole[-1], number)):
+            pairs = zip_longest(whole[-1], row, fillvalue=Block("paragraph", ""))
+            whole[-1] = [
+                cell_of([above, replace(below, follows=above.page != below.page)]) for above, below in pairs
+            ]
+        elif not rest or len(_filled(row)) == 1:
+            whole.append(row)
+    return whole
 
 
 def _captions(rows: Sequence[Row]) -> Iterator[Block]:
@@ -158,8 +172,8 @@ def _says_much(cell: str) -> bool:
     return any(letter.isalnum() for letter in cell) and cell.casefold() not in ("n/a", "none")
 
 
-def _repeats(row: Row, header: Row) -> bool:
-    return [one_line(cell.text) for cell in row] == [one_line(cell.text) for cell in header]
+def _texts(row: Row) -> list[str]:
+    return [one_line(cell.text) for cell in row]
 
 
 def _counts_up(rows: Sequence[Row]) -> bool:

@@ -20,7 +20,8 @@ _ASIDES = (
     r"|nutrition(al)?( \w+)?|variations|substitutions|storage|prerequisites|requirements"
     r"|advertisements?|sponsored( \w+)?|newsletter|you (may|might) also \w+|leave a \w+"
     r"|(related|popular|recent|similar|more|latest|top|trending)( \d+)? "
-    r"(\w*hows|articles|posts|recipes|guides|documents|stories|links|products)|related|why .*|about( .*)?"
+    r"(\w*hows|articles|posts|recipes|guides|documents|stories|links|products)|related|why (this|you|it|we).*"
+    r"|about( (this|the|us|me)\b.*)?"
     r"|tipps?|hinweise?|kommentare|zweck|geltungsbereich|inhalt|astuces?|conseils?|remarques?|commentaires"
     r"|consejos?|notas?|comentarios|consigli|dicas?|советы?|小贴士)"
 )
