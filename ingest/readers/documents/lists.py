@@ -43,6 +43,7 @@ def _marked(block: Block) -> Block | None:
             return None  # an amount: "2 eggs", "1.5 litres"
         if style == "step" and text[:1].islower() and match[0].strip()[-1].isdigit():
             return None  # a reference: "step 3 until it is clean"
+        number: int | None
         if count.isdigit():
             number = int(count)
         elif count in _ROMAN[1:4] + _ROMAN[5:9]:

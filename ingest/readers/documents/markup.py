@@ -105,8 +105,8 @@ def _item(item: HtmlElement, indent: int, number: int | None) -> Iterator[Block]
         number = number or int(re.sub(r"\D", "", blocks[0].text))
         del blocks[0]
     if blocks and not blocks[0].is_item:
-        kind = "bullet" if number is None else "numbered"
-        yield replace(blocks.pop(0), kind=kind, indent=indent, number=number, follows=False)
+        first = replace(blocks.pop(0), indent=indent, number=number, follows=False)
+        yield replace(first, kind="bullet" if number is None else "numbered")
     yield from blocks
 
 

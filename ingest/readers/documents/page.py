@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from charset_normalizer import from_bytes
+
 from lxml.html import HtmlElement
 from w3lib.encoding import html_to_unicode
 
@@ -16,7 +16,6 @@ from core.records import DocumentContent, Instruction
 from ingest.readers.documents.blocks import MOST_UNPACKED_BYTES, one_line
 from ingest.readers.documents.markup import clean, html_blocks, parse_html
 from ingest.readers.documents.outline import Outline, read_outline
-from ingest.readers.text import ENCODINGS
 
 # What surrounds an article, by the words that pages of every kind use in their classes and ids.
 _SURROUNDINGS = re.compile(
@@ -39,6 +38,8 @@ def read(path: Path, name: str) -> DocumentContent:
     if stated is None and _is_cut_short(html):
         raise BadInputError("The page is cut short. Save it again.")
     found = stated or shown
+    # Markup may list only the first group of ingredients.
+    shown_whole = shown.ingredients[: len(found.ingredients)] == found.ingredients
     heading = next((one_line(element.text_content()) for element in root.iter("h1")), "")
     return Outline(
         title=(stated and stated.title)
@@ -46,7 +47,7 @@ def read(path: Path, name: str) -> DocumentContent:
         or one_line(root.findtext(".//title") or "")
         or shown.title,
         instructions=tuple(_mended(step, shown.instructions) for step in found.instructions),
-        ingredients=found.ingredients or shown.ingredients,
+        ingredients=shown.ingredients if shown_whole else found.ingredients,
         tools=found.tools or shown.tools,
         source=source or found.source,
     ).content(name)
@@ -77,15 +78,8 @@ def _decode(path: Path) -> str:
         raise BadInputError("The compressed page is cut short or damaged. Save it again.") from error
     if len(raw) > MOST_UNPACKED_BYTES:
         raise BadInputError(f"The page is larger than {MOST_UNPACKED_BYTES // 2**20} MiB.")
-    _, html = html_to_unicode(None, raw, auto_detect_fun=_undeclared_encoding)
+    _, html = html_to_unicode(None, raw)
     return html
-
-
-def _undeclared_encoding(raw: bytes) -> str:
-    match = from_bytes(raw, cp_isolation=ENCODINGS).best()
-    if match is None:
-        raise BadInputError("This is not a web page.")
-    return match.encoding
 
 
 def _own_address(root: HtmlElement, html: str) -> str | None:
@@ -116,14 +110,14 @@ def _article(root: HtmlElement) -> HtmlElement:
         # A closed tab may hold the steps.
         hidden = unseen and element.find(".//ol") is None
         aside = element.tag in ("nav", "aside", "footer", "dialog") or _SURROUNDINGS.search(names)
-        if element not in kept and (hidden or aside or _is_list_of_links(element)):
+        if element not in kept and (hidden or aside):
             element.drop_tree()
+    for element in filter(_is_list_of_links, list(page.iter("ol"))):
+        element.drop_tree()
     return page
 
 
 def _is_list_of_links(element: HtmlElement) -> bool:
-    if element.tag != "ol":
-        return False
     linked = sum(len(one_line(link.text_content())) for link in element.iter("a"))
     return linked > 0.7 * len(one_line(element.text_content()))
 

@@ -76,7 +76,8 @@ def _split_count(lines: tuple[str, ...]) -> tuple[str, ...]:
     """Splits "1. Chop. 2. Fry." where a page gives all its steps as one string."""
     if len(lines) != 1 or not lines[0].startswith("1. "):
         return lines
-    steps, rest = [], lines[0][3:]
+    steps: list[str] = []
+    rest = lines[0][3:]
     while cut := re.search(rf"(?<=[.!?)])\s*{len(steps) + 2}\. ", rest):
         steps.append(rest[: cut.start()])
         rest = rest[cut.end() :]
