@@ -10,12 +10,12 @@ from typing import Literal
 from core.errors import BadInputError
 from core.media import FEATURES_SUFFIX, VIDEO_SUFFIXES, video_name
 from ingest.readers.datasets import CROSSTASK_TASKS, YOUCOOK2_DISHES, crosstask_member
+from ingest.readers.documents import document_suffix
 from ingest.readers.steps_table import TABLE_SUFFIXES, is_steps_table
 
 Kind = Literal["video", "features", "captions", "info", "annotations", "document", "companion", "other"]
 
 CAPTION_SUFFIXES = (".vtt", ".srt", ".ass", ".ssa")
-DOCUMENT_SUFFIXES = (".html", ".htm", ".html.gz", ".htm.gz", ".md", ".markdown", ".txt", ".pdf", ".docx")
 HEAD_BYTES = 2**20
 # The file by which a release's folder is known, and the files and folders in it that aren't read.
 RELEASES = {
@@ -72,7 +72,7 @@ def _kind(path: Path, videos: set[Path], unread: Callable[[Path], set[str]]) -> 
         return "annotations"
     if name in unread(path.parent) or path.parent.name in unread(path.parent.parent):
         return "companion"
-    if name.endswith(DOCUMENT_SUFFIXES):
+    if document_suffix(path):
         return "document"
     try:
         if suffix == ".json":

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+LONGEST_TIME = 40
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d+)?)")
-_NUMBER = r"(\d+(?:[.,]\d*)?|[.,]\d+)"
+_NUMBER = r"(\d+(?:[.,]\d*)?(?:e[-+]?\d\d?)?|[.,]\d+)"
 _UNITS = re.compile(
     rf"(?:{_NUMBER}h(?:ours?|rs?)?)?(?:{_NUMBER}m(?:in(?:ute)?s?)?)?(?:{_NUMBER}(?:s(?:ec(?:ond)?s?)?)?)?"
 )
@@ -22,6 +23,8 @@ def decimal_marks(times: Iterable[str]) -> set[str]:
 def parse_seconds(time: str, marks: set[str]) -> float:
     """`marks` are the file's decimal marks: with any other, `1,234` may be 1.234 s or 1234 s."""
     text = "".join(unicodedata.normalize("NFKC", time).lower().split()).removeprefix("'").removeprefix("+")
+    if len(text) > LONGEST_TIME:
+        raise ValueError(f"{time[:LONGEST_TIME]!r}... is not a time")
     if (doubtful := _DECIMAL_OR_THOUSANDS.fullmatch(text)) and doubtful[1] not in marks:
         whole, fraction = text.replace(doubtful[1], ""), text + "0"
         raise ValueError(f"{time!r} may be thousands or a fraction; write {whole} or {fraction}")
