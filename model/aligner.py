@@ -1,15 +1,23 @@
 """Attends between written steps and a video's (frame, speech) pairs, then places each step in time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from core.records import Frames, Utterance, Vectors
+from model.chain import Array, Chain, Pace, occupancy
+from model.evidence import Evidence, picture_cuts, picture_evidence, speech_evidence, stems
+from model.reordering import likeliest_order
 from model.step_texts import StepTexts
 
-Array = NDArray[np.float64]
+# People who talk also introduce, explain and taste; a silent recording is nearly all work.
+NARRATED, SILENT = Pace(filled=0.45, seamless=0.2), Pace(filled=0.92, seamless=0.85)
+NARRATION_WORDS_A_SECOND = 0.5
+MOST_MOMENTS = 2000
+# A moment goes to a pause only when that is this many times as likely as its likeliest step.
+PAUSE_ODDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -47,34 +55,85 @@ class Alignment:
 
 
 def align(footage: Footage, steps: StepTexts) -> Alignment:
-    count = len(steps.texts)
-    cells = int(np.clip(footage.duration_seconds, count, max(600, 12 * count)))
-    edges = np.linspace(0, footage.duration_seconds, cells + 1)
-    times = (edges[:-1] + edges[1:]) / 2
+    """With nothing to compare the steps with (no speech, and no frames in a text space), none is shown."""
+    times = _moments(footage, len(steps.sentences))
+    views = _views(footage, steps, times)
+    count, rows = len(steps.texts), steps.rows
+    if not views:
+        even = np.full((len(times), count), 1 / max(count, 1))
+        return Alignment(times, even, np.full(len(times), 1 / len(times)), 0 * even.T, (None,) * count)
+
+    match = np.sum([view.key for view in views], axis=0)
+    # Either view is enough: a step may be done without a word, or told over a still picture.
+    presence = np.max([view.presence for view in views], axis=0)
+    key = match.copy()
+    for sentences in rows:
+        key[sentences[0]] += presence[sentences].max()
+    words = np.array([len(stems(sentence)) + 1 for sentence in steps.sentences]) ** 0.5
+    words_said = sum(len(stems(utterance.text)) for utterance in footage.speech)
+    chain = Chain(
+        key=key,
+        dwell=np.sum([view.dwell for view in views], axis=0),
+        cuts=picture_cuts(footage.frames, times, count) if footage.frames else np.zeros(len(times) + 1),
+        shares=words / words.sum(),
+        rows=rows,
+        pace=NARRATED if words_said > NARRATION_WORDS_A_SECOND * times[-1] else SILENT,
+    )
+    order = likeliest_order(chain)
+    attention, shown = occupancy(chain, order)
+    placements = place_steps(attention, [step for step in order if shown[step] > 0.5], times)
+
+    # The paper's Eq. 2 and 3, with the untrained match for v W s and the attended steps for the pooled document.
+    logits = np.stack(
+        [np.logaddexp.reduce(key[sentences]) - np.log(len(sentences)) for sentences in rows], axis=1
+    )
+    f2k = _softmax(logits)
+    return Alignment(times, f2k, _softmax((f2k * logits).sum(axis=1)), attention, placements)
+
+
+def place_steps(attention: Array, order: Sequence[int], times: Array) -> tuple[Placement | None, ...]:
+    """Gives the steps of `order` one stretch each, in that order, so that most moments are expected right."""
+    gain = attention - (1 - attention.sum(axis=0)) / PAUSE_ODDS
+    best = np.zeros(len(times) + 1)
+    opened, closed = {}, {}
+    for step in order:
+        running = np.concatenate([[0.0], np.cumsum(gain[step])])
+        opened[step] = best - running
+        closed[step] = running + np.concatenate([[-np.inf], np.maximum.accumulate(opened[step])[:-1]])
+        best = np.maximum.accumulate(closed[step])
+    placements: list[Placement | None] = [None] * len(attention)
+    start = len(times)
+    for step in reversed(order):
+        end = int(closed[step][: start + 1].argmax())
+        start = int(opened[step][:end].argmax())
+        inside = attention[step, start:end]
+        # Of moments that are all but equally sure, the middle one.
+        surest = np.flatnonzero(inside >= inside.max() - 0.01)
+        peak = start + surest[len(surest) // 2]
+        seconds = (float(times[start] - times[0]), float(times[end - 1] + times[0]), float(times[peak]))
+        placements[step] = Placement(*seconds, confidence=float(inside.max()))
+    return tuple(placements)
+
+
+def _moments(footage: Footage, sentences: int) -> Array:
+    """The middles of equal moments: a second each, unless that is too many, or too few for the sentences."""
+    last_frame = float(footage.frames.times.max(initial=0)) if footage.frames else 0.0
+    last_words = max((utterance.end_seconds for utterance in footage.speech), default=0.0)
+    seconds = footage.duration_seconds or max(last_frame, last_words) or 1.0
+    whole = min(max(round(seconds), 1), MOST_MOMENTS)
+    count = whole * max(1, math.ceil(3 * sentences / whole))
+    return (np.arange(count, dtype=np.float64) + 0.5) * seconds / count
+
+
+def _views(footage: Footage, steps: StepTexts, times: Array) -> list[Evidence]:
     views = []
-    if footage.frames and steps.pictured is not None:
-        views.append((footage.frames.times, steps.pictured @ footage.frames.vectors.T))
     if footage.speech and footage.speech_vectors is not None and steps.spoken is not None:
-        starts = np.array([utterance.start_seconds for utterance in footage.speech])
-        views.append((starts, steps.spoken @ footage.speech_vectors.T))
-    scores = np.zeros((count, cells))
-    for starts, similarity in views:
-        by_step = np.stack([similarity[steps.owners == step].max(axis=0) for step in range(count)])
-        at_cells = by_step[:, np.maximum(np.searchsorted(starts, times) - 1, 0)]
-        scores += (at_cells - at_cells.mean(axis=1, keepdims=True)) / (at_cells.std() + 1e-9)
-    weights = np.exp(2 * scores)
-    weights /= weights.sum(axis=1, keepdims=True)
-    before, after = np.ones_like(weights), np.ones_like(weights)
-    for step in range(1, count):
-        before[step] = np.cumsum(before[step - 1] * weights[step - 1])
-        after[-step - 1] = np.cumsum((after[-step] * weights[-step])[::-1])[::-1]
-    attention = before * weights * after
-    attention /= attention.max(axis=1, keepdims=True)
-    placements = []
-    for row in attention:
-        likely = np.flatnonzero(row > 0.2)
-        peak = float(times[row.argmax()])
-        placements.append(Placement(float(edges[likely[0]]), float(edges[likely[-1] + 1]), peak, 0.5))
-    f2k = np.exp(scores.T) / np.exp(scores.T).sum(axis=1, keepdims=True)
-    pooled = np.exp((f2k * scores.T).sum(axis=1))
-    return Alignment(times, f2k, pooled / pooled.sum(), attention, tuple(placements))
+        similarity = (steps.spoken @ footage.speech_vectors.T).astype(np.float64)
+        views.append(speech_evidence(steps, similarity, footage.speech, times))
+    if footage.frames and steps.pictured is not None and steps.unrelated is not None:
+        views.append(picture_evidence(steps.pictured, steps.unrelated, footage.frames, times))
+    return views
+
+
+def _softmax(logits: Array) -> Array:
+    return np.asarray(np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)))
