@@ -109,9 +109,7 @@ def _hangs(line: Block, above: Block) -> bool:
 
 def is_label(text: str) -> bool:
     """Whether a line of ordinary text can only be a heading."""
-    if not is_short(text) or (text[:1].islower() and not text.endswith(":") and " " in text):
-        return False
-    return bool(role_of(text) or is_method(text) or is_part(text))
+    return is_short(text) and bool(role_of(text) or is_method(text) or is_part(text))
 
 
 def _join_lines(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -144,7 +142,7 @@ def _runs_on(held: Block, line: Block) -> bool:
         is_short(line.text) and line.text.endswith(":") and line.text[0].isupper()
     )
     listed = not line.text[:1].islower() and role_of(line.text.partition(":")[0]) in ("tools", "ingredients")
-    return not ((opens and named) or listed or is_label(held.text))
+    return not ((opens and named) or listed or (held.kind == "paragraph" and is_label(held.text)))
 
 
 def _nest(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -105,7 +105,7 @@ def _passages(blocks: list[Block]) -> list[Passage]:
             continue
         if block.kind == "numbered" and block.depth == 0:
             label = here.headings[-1] if here.headings and here.headings[-1].rank >= LABEL_RANK else None
-            opens = not any(other.kind == "numbered" for other in here.blocks)
+            opens = not any(other.kind == "numbered" and not _is_amount(other) for other in here.blocks)
             if label and opens and here.role not in (None, "steps"):
                 # A label such as "Warning" does not say where it ends: the steps' count going on does.
                 if count is not None and block.number == count + 1:

@@ -19,6 +19,8 @@ from ingest.readers.documents.vocabulary import STEP_WORD, is_method, role_of, s
 
 # With an address that it has no reader for, recipe-scrapers reads the schema.org markup.
 _ANY_SITE = "https://page.invalid/"
+# It takes "< 60 C and >" for a tag, so those signs pass through it as private characters.
+_HIDE_ANGLES, _SHOW_ANGLES = str.maketrans("<>", "\ue03c\ue03e"), str.maketrans("\ue03c\ue03e", "<>")
 
 
 def read_schema(html: str, address: str | None, article: HtmlElement) -> Outline | None:
@@ -42,7 +44,7 @@ def _read_recipe(html: str, address: str) -> Outline | None:
     # recipe-scrapers strips tags but keeps what is inside them, a script's code included.
     data = scraper.schema.data
     for key in data.keys() & {"name", "recipeInstructions", "recipeIngredient"}:
-        data[key] = _cleaned(data[key])
+        data[key] = _cleaned(data[key], _HIDE_ANGLES)
     lines = _texts(_attempt(scraper.instructions_list))
     instructions = tuple(_recipe_steps(_split_count(lines), data.get("recipeInstructions")))
     if not instructions:
@@ -64,18 +66,20 @@ def _attempt(read: Callable[[], object]) -> object:
         return None
 
 
-def _cleaned(value: Any) -> Any:
+def _cleaned(value: Any, angles: dict[int, int]) -> Any:
     if isinstance(value, dict):
-        return {key: _cleaned(inner) for key, inner in value.items()}
+        return {key: _cleaned(inner, angles) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_cleaned(inner) for inner in value]
-    return plain_text(entities.unescape(value)) if isinstance(value, str) else value
+        return [_cleaned(inner, angles) for inner in value]
+    return plain_text(entities.unescape(value)).translate(angles) if isinstance(value, str) else value
 
 
 def _split_count(lines: tuple[str, ...]) -> tuple[str, ...]:
-    """Splits "1. Chop. 2. Fry." where a page gives all its steps as one string."""
-    if len(lines) != 1 or not lines[0].startswith("1. "):
+    """Drops the numbers of "1. Chop. 2. Fry.", and splits it where a page gives its steps as one string."""
+    if not lines or not all(line.startswith(f"{number}. ") for number, line in enumerate(lines, start=1)):
         return lines
+    if len(lines) > 1:
+        return tuple(line.partition(" ")[2] for line in lines)
     steps: list[str] = []
     rest = lines[0][3:]
     while cut := re.search(rf"(?<=[.!?)])\s*{len(steps) + 2}\. ", rest):
@@ -178,5 +182,5 @@ def _texts(value: Any) -> tuple[str, ...]:
         amount = value.get("requiredQuantity")
         name = _name(value) or _text(value.get("text"))
         return _texts(f"{amount} {name}" if isinstance(amount, str | int | float) else name)
-    text = one_line(_cleaned(value).replace("\0", " ")) if isinstance(value, str) else ""
+    text = one_line(_cleaned(value, _SHOW_ANGLES).replace("\0", " ")) if isinstance(value, str) else ""
     return (text,) if text else ()

@@ -72,7 +72,7 @@ def _column_kind(header: str) -> str | None:
 
 def _is_header(row: Row) -> bool:
     names = _texts(row)
-    plain = all(is_short(name) and not _NUMBER.fullmatch(name) for name in names)
+    plain = all(is_short(name.rstrip(".")) and not _NUMBER.fullmatch(name) for name in names)
     return len(row) > 1 and plain and any(map(_column_kind, names))
 
 
