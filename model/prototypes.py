@@ -1,0 +1,161 @@
+"""What each step looks like, learned in closed form from labelled spans.
+
+Linear discriminant analysis with a shrunk covariance: a step has a prototype for its beginning, its middle and
+its end, and a frame is scored by its cosine to each in the whitened space.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.records import Frames, Source, Vectors
+from core.task import Demonstration, Task
+from model.background import foreground
+from model.sentences import unit_rows
+
+PHASES = 3
+SHRINKAGE = 0.6
+PHASE_SHARE = 0.5
+TRUST: dict[Source, float] = {"correction": 1.0, "annotation": 1.0, "chapter": 0.7, "aligner": 0.4}
+# Steps with like names lend each other examples: the share of a step's look that its name explains, and the
+# variance of one video's view of a step relative to that of the looks.
+NAME_SHARE = 0.75
+VIDEO_NOISE = 4.0
+# These bound the time and the memory that learning takes in a large library.
+VIDEO_BUDGET = 400
+MIN_VIDEOS_PER_TASK = 4
+COVARIANCE_FRAMES = 30_000
+RANK = 256
+
+FrameSource = Callable[[str], Frames | None]
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    """`looks` (steps * PHASES + 1, rank) @ `basis` (rank, d) are unit rows; the last one is "no step".
+
+    `examples` (steps,) counts the videos behind each step, weighted by trust. `typical_cosine` is what a
+    frame scores for its own step when its video is left out.
+    """
+
+    centre: Vectors
+    whitening: Vectors
+    basis: Vectors
+    looks: Vectors
+    examples: Vectors
+    typical_cosine: float
+
+    def cosines(self, foregrounds: Vectors) -> Vectors:
+        return unit_rows(foregrounds @ self.whitening) @ self.basis.T @ self.looks.T
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    """One video's view of one step: the mean foreground of each phase, (PHASES, d), and a few frames."""
+
+    step: int
+    weight: float
+    trust: float
+    phases: Vectors
+    frames: Vectors
+
+
+def learn_prototypes(tasks: Sequence[Task], frames_of: FrameSource, names: Vectors) -> Prototypes | None:
+    """`names` embeds the name of every step, task by task. None when no labelled step has frames."""
+    means = [frames.vectors.mean(axis=0) for _, frames, _ in _videos(tasks, frames_of)]
+    if not means:
+        return None
+    centre = np.mean(means, axis=0)
+    idle = len(names)
+    sightings = [
+        sighting
+        for video, frames, numbers in _videos(tasks, frames_of)
+        for sighting in _sightings(video, frames, centre, numbers, idle, COVARIANCE_FRAMES / len(means))
+    ]
+    sums = np.zeros((idle + 1, PHASES, len(centre)), np.float32)
+    weights, examples = np.zeros((2, idle + 1), np.float32)
+    for sighting in sightings:
+        sums[sighting.step] += sighting.weight * sighting.phases
+        weights[sighting.step] += sighting.weight
+        examples[sighting.step] += sighting.trust
+    if not examples[:idle].any():
+        return None
+    phases = sums / np.maximum(weights, 1e-9)[:, None, None]
+    whole = phases.mean(axis=1)
+    whitening = _whitening(np.concatenate([seen.frames - whole[seen.step] for seen in sightings]))
+    phases = PHASE_SHARE * phases[:idle] + (1 - PHASE_SHARE) * whole[:idle, None]
+    shared = _lending(names, examples[:idle]) @ phases.reshape(idle, -1)
+    looks = unit_rows(np.concatenate([shared.reshape(idle * PHASES, -1), whole[idle:]]) @ whitening)
+    basis = np.ascontiguousarray(np.linalg.eigh(looks.T @ looks)[1][:, -RANK:].T)
+    typical = _typical_cosine([seen for seen in sightings if seen.step != idle], sums, examples, whitening)
+    return Prototypes(centre, whitening, basis, looks @ basis.T, examples[:idle], typical)
+
+
+def _videos(
+    tasks: Sequence[Task], frames_of: FrameSource
+) -> Iterator[tuple[Demonstration, Frames, dict[str, int]]]:
+    """Each task's best labelled videos that have frames, with the row of each of the task's steps."""
+    first = 0
+    for task in tasks:
+        numbers = {step: first + offset for offset, step in enumerate(task.steps)}
+        first += len(numbers)
+        room = max(MIN_VIDEOS_PER_TASK, VIDEO_BUDGET // len(tasks))
+        labelled = (video for video in task.demonstrations if video.spans)
+        for video in sorted(labelled, key=lambda v: -sum(TRUST[s.source] * s.confidence for s in v.spans)):
+            if room and (frames := frames_of(video.video_id)) is not None and len(frames.times):
+                room -= 1
+                yield video, frames, numbers
+
+
+def _sightings(
+    video: Demonstration, frames: Frames, centre: Vectors, numbers: dict[str, int], idle: int, sample: float
+) -> Iterator[_Sighting]:
+    vectors = foreground(frames, centre)
+    stride = max(1, round(len(vectors) / sample))
+    between = np.ones(len(vectors), bool)
+    for span in video.spans:
+        first, last = np.searchsorted(frames.times, [span.start_seconds, span.end_seconds])
+        between[first:last] = False
+        if last > first and (trust := TRUST[span.source] * span.confidence):
+            yield _sighting(numbers[span.step], trust, vectors[first:last], stride)
+    # Where few steps are labelled, or a model placed them, the rest of the video may well show steps too.
+    if between.any() and video.spans[0].source != "aligner" and 2 * len(set(video.steps)) > len(numbers):
+        yield _sighting(idle, 1.0, vectors[between], stride)
+
+
+def _sighting(step: int, trust: float, vectors: Vectors, stride: int) -> _Sighting:
+    parts = np.array_split(np.repeat(vectors, PHASES, axis=0), PHASES)
+    phases = np.array([part.mean(axis=0) for part in parts])
+    # Frames of one span are far from independent: a long span counts for little more than a short one.
+    return _Sighting(step, trust * len(vectors) ** 0.3, trust, phases, vectors[::stride].copy())
+
+
+def _whitening(residuals: Vectors) -> Vectors:
+    """W with (x W) of unit covariance within a step. Few frames say little, so they are shrunk harder."""
+    count, width = residuals.shape
+    covariance = (residuals.T @ residuals / count).astype(np.float64)
+    shrinkage = SHRINKAGE + (1 - SHRINKAGE) * width / (width + count)
+    sphere = (np.trace(covariance) / width + 1e-9) * np.eye(width)
+    lower = np.linalg.cholesky((1 - shrinkage) * covariance + shrinkage * sphere)
+    return np.ascontiguousarray(np.linalg.inv(lower).T, np.float32)
+
+
+def _lending(names: Vectors, examples: Vectors) -> NDArray[np.float32]:
+    """A Gaussian process over step names: the matrix that turns observed means into posterior means."""
+    centred = unit_rows(names - names.mean(axis=0))
+    kernel = NAME_SHARE * centred @ centred.T + (1 - NAME_SHARE) * np.eye(len(names), dtype=np.float32)
+    return np.linalg.solve(kernel + np.diag(VIDEO_NOISE / (examples + 1e-6)), kernel).T.astype(np.float32)
+
+
+def _typical_cosine(
+    sightings: list[_Sighting], sums: Vectors, examples: Vectors, whitening: Vectors
+) -> float:
+    repeated = [seen for seen in sightings if examples[seen.step] > 1.01 * seen.trust]
+    cosines = [
+        unit_rows(seen.frames @ whitening).mean(axis=0)
+        @ unit_rows((sums[seen.step] - seen.weight * seen.phases).mean(axis=0) @ whitening)
+        for seen in repeated[:: len(repeated) // 300 + 1]
+    ]
+    return max(float(np.median(cosines)), 0.0) if cosines else 0.0

@@ -1,0 +1,106 @@
+"""Per-frame evidence for each step: from its text alone at first, from labelled spans as they arrive."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.records import Frames, Vectors
+from core.task import Task
+from model.background import Background, foreground
+from model.prototypes import PHASES, FrameSource, Prototypes, learn_prototypes
+
+Embed = Callable[[Sequence[str]], Vectors]
+
+# Nats a second for each unit of cosine. Low, since neighbouring frames repeat each other's errors.
+LOOK_SHARPNESS = 4.2
+TEXT_SHARPNESS = 30.0
+MAX_TEXT_NATS = 3.0
+# A step must reach this share of the typical cosine to beat "no step".
+IDLE_SHARE = 0.1
+# With this many examples a step's text has no say any more.
+ENOUGH_EXAMPLES = 2.0
+IDLE_TEXTS = (
+    "a photo",
+    "a blank screen",
+    "a title card with text",
+    "an empty room",
+    "an empty table",
+    "a person talking to the camera",
+    "a landscape",
+)
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    """Steps are numbered task by task. Those in `worded` are scored by `texts`, for a share `text_shares`."""
+
+    step_count: int
+    prototypes: Prototypes | None
+    worded: NDArray[np.intp]
+    text_shares: Vectors
+    texts: Vectors | None
+
+    @property
+    def known(self) -> NDArray[np.bool_]:
+        """(steps,): whether there is anything to recognise each step by."""
+        known = np.zeros(self.step_count, bool) if self.prototypes is None else self.prototypes.examples > 0
+        known[self.worded] = True
+        return known
+
+    @property
+    def dimensions(self) -> int | None:
+        if self.prototypes is not None:
+            return len(self.prototypes.centre)
+        return None if self.texts is None else self.texts.shape[1]
+
+    def evidence(self, frames: Frames) -> Vectors:
+        """(n, steps, PHASES) for a whole video: what a `Reader` gives frame by frame."""
+        ahead = foreground(frames, self.prototypes.centre) if self.prototypes else frames.vectors
+        return self.score(frames.vectors, ahead)
+
+    def score(self, vectors: Vectors, foregrounds: Vectors) -> Vectors:
+        """(n, steps, PHASES): the log odds, for each second, of a step's phase against no step."""
+        evidence = np.zeros((len(vectors), self.step_count, PHASES), np.float32)
+        if self.prototypes is not None:
+            cosines = self.prototypes.cosines(foregrounds)
+            idle = cosines[:, -1:] + IDLE_SHARE * self.prototypes.typical_cosine
+            evidence += LOOK_SHARPNESS * (cosines[:, :-1] - idle).reshape(evidence.shape)
+        if self.texts is not None:
+            cosines = vectors @ self.texts.T
+            lead = cosines[:, len(IDLE_TEXTS) :] - cosines[:, : len(IDLE_TEXTS)].max(axis=1, keepdims=True)
+            worded = MAX_TEXT_NATS * np.tanh(TEXT_SHARPNESS * lead / MAX_TEXT_NATS)
+            evidence[:, self.worded] += self.text_shares[:, None] * (
+                worded[..., None] - evidence[:, self.worded]
+            )
+        return evidence
+
+
+class Reader:
+    """Scores one stream's frames as they come."""
+
+    def __init__(self, recogniser: Recogniser) -> None:
+        self._recogniser = recogniser
+        self._background = Background(recogniser.prototypes.centre) if recogniser.prototypes else None
+
+    def read(self, time: float, vector: Vectors) -> Vectors:
+        """(steps, PHASES)"""
+        frame = vector[None]
+        ahead = self._background.remove(np.array([time]), frame) if self._background else frame
+        return np.asarray(self._recogniser.score(frame, ahead)[0])
+
+
+def learn_recogniser(
+    tasks: Sequence[Task], frames_of: FrameSource, embed_names: Embed, embed_for_frames: Embed | None
+) -> Recogniser:
+    """`embed_names` is a sentence encoder; `embed_for_frames` the frame encoder's text tower, if it has one."""
+    names = [name for task in tasks for name in task.steps.values()]
+    prototypes = learn_prototypes(tasks, frames_of, embed_names(names)) if names else None
+    examples = prototypes.examples if prototypes else np.zeros(len(names), np.float32)
+    shares = np.maximum(1 - examples / ENOUGH_EXAMPLES, 0) ** 2 * (embed_for_frames is not None)
+    worded = np.flatnonzero(shares)
+    texts = None
+    if embed_for_frames and len(worded):
+        texts = embed_for_frames([*IDLE_TEXTS, *(names[step] for step in worded)])
+    return Recogniser(len(names), prototypes, worded, shares[worded].astype(np.float32), texts)
