@@ -4,6 +4,8 @@ from typing import Literal
 
 from core.records import Record
 
+Origin = Literal["mined", "document", "approved", "pinned"]
+
 
 class Step(Record):
     """`videos` show it; `starts` and `ends` of them begin and finish with it."""
@@ -26,13 +28,17 @@ class Transition(Record):
 
 
 class Prerequisite(Record):
-    """`needs` must come before `step` (step ids). It does in `support` of the `total` videos that show both."""
+    """`needs` must come before `step` (step ids). It does in `support` of the `total` videos that show both.
+
+    A `tentative` rule rests on so few videos that breaking it alone is no mistake.
+    """
 
     step: str
     needs: str
     support: int
     total: int
-    origin: Literal["mined", "document", "pinned"] = "mined"
+    origin: Origin = "mined"
+    tentative: bool = False
 
 
 class TaskGraph(Record):

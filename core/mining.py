@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean
 
+import numpy as np
+
+from core.expectations import Expectations
 from core.graph import Step, TaskGraph, Transition
-from core.prerequisites import mine_prerequisites
+from core.orders import Flags, step_numbers, task_orders
+from core.prerequisites import mine_ordering, prerequisites
 from core.task import Task
 
 
@@ -16,16 +20,26 @@ def mine_graph(task: Task) -> TaskGraph:
     shown = Counter(step for steps in seen for step in set(steps))
     starts = Counter(steps[0] for steps in seen)
     ends = Counter(steps[-1] for steps in seen)
+    numbers = step_numbers(task)
+    ordering = mine_ordering(task)
+    optional = Expectations(task_orders(task), ordering.pinned).optional()
     return TaskGraph(
         id=task.id,
         name=task.name,
         videos=len(seen),
         steps=tuple(
-            Step(id=step, name=task.steps[step], videos=shown[step], starts=starts[step], ends=ends[step])
-            for step in usual_order([*seen, *written])
+            Step(
+                id=step,
+                name=task.steps[step],
+                videos=shown[step],
+                starts=starts[step],
+                ends=ends[step],
+                optional=bool(optional[numbers[step]]),
+            )
+            for step in _prerequisites_first(usual_order([*seen, *written]), numbers, ordering.before)
         ),
         transitions=_transitions(seen, written),
-        prerequisites=mine_prerequisites([*seen, *written], usual_order([*seen, *written])),
+        prerequisites=prerequisites(task, ordering),
     )
 
 
@@ -37,6 +51,20 @@ def usual_order(sequences: Sequence[Sequence[str]]) -> list[str]:
         for index, step in enumerate(firsts):
             positions[step].append((index + 0.5) / len(firsts))
     return sorted(positions, key=lambda step: (fmean(positions[step]), step))
+
+
+def _prerequisites_first(steps: Sequence[str], numbers: dict[str, int], before: Flags) -> list[str]:
+    """`steps` in the order given, except that each waits for its prerequisites."""
+    places = [numbers[step] for step in steps]
+    before = before[np.ix_(places, places)]
+    waiting = before.sum(axis=0)
+    ordered = []
+    for _ in steps:
+        ready = int(np.argmax(waiting == 0))
+        ordered.append(steps[ready])
+        waiting -= before[ready]
+        waiting[ready] = -1
+    return ordered
 
 
 def _transitions(seen: Sequence[Sequence[str]], written: Sequence[Sequence[str]]) -> tuple[Transition, ...]:

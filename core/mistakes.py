@@ -1,12 +1,22 @@
-"""Mistakes in a sequence of steps."""
+"""Mistakes in a sequence of steps: a wrong step, a step out of order, a missing step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from core import reasons
+from core.orders import Flags, Integers
 from core.routine import Routine
+from core.wrong_steps import Placed, other_method_steps, substitutions
 
 Kind = Literal["wrong_step", "out_of_order", "missing_step"]
+
+# A step that this many others overtook is itself out of place. One swap is one mistake.
+OVERTAKERS = 2
+# Tentative rules may be coincidence, but a run that breaks this many of them is out of order.
+TENTATIVE_BREAKS = 5
 
 
 @dataclass(frozen=True)
@@ -25,19 +35,93 @@ class Mistake:
 
 
 def find_mistakes(routine: Routine, steps: Sequence[str], finished: bool = False) -> list[Mistake]:
-    names = routine.task.steps
-    mistakes = []
-    for rule in routine.graph.prerequisites:
-        if rule.step in steps and rule.needs not in steps[: steps.index(rule.step)]:
-            reason = f"“{names[rule.needs]}” comes before “{names[rule.step]}”: {rule.support} of {rule.total} videos."
-            index, confidence = steps.index(rule.step), (rule.support + 1) / (rule.total + 2)
-            if rule.needs in steps:
-                mistakes.append(Mistake("out_of_order", index, rule.step, reason, confidence, rule.needs))
-            else:
-                mistakes.append(Mistake("missing_step", index, rule.needs, reason, confidence, rule.step))
-    if finished:
-        known = {*steps, *(mistake.step for mistake in mistakes)}
-        for step in routine.graph.steps:
-            if step.id not in known and not step.optional:
-                mistakes.append(Mistake("missing_step", len(steps), step.id, f"“{step.name}” was not done."))
+    """In order of place. Until the run is `finished`, a step is missing only once another has needed it."""
+    ids = routine.ids
+    mistakes = [
+        Mistake("wrong_step", index, step, reasons.foreign(routine))
+        for index, step in enumerate(steps)
+        if step not in routine.numbers
+    ]
+    placed = {index: routine.numbers[step] for index, step in enumerate(steps) if step in routine.numbers}
+    for index, taken in other_method_steps(routine, placed).items():
+        reason = reasons.other_method(routine, placed.pop(index), taken)
+        mistakes.append(Mistake("wrong_step", index, steps[index], *reason, ids[taken]))
+
+    times = routine.tally(placed.values())
+    due = routine.expectations.due(times > 0)
+    missing = due > times
+    if not finished:
+        missing &= (times == 0) & routine.ordering.settled[:, times > 0].any(axis=1)
+    replaced = substitutions(routine, placed, due, missing)
+    for index, instead_of in replaced.items():
+        reason = reasons.substituted(routine, placed.pop(index), instead_of)
+        mistakes.append(Mistake("wrong_step", index, steps[index], *reason, ids[instead_of]))
+
+    firsts = _first_places(placed)
+    mistakes += _out_of_order(routine, firsts)
+    mistakes += _missing(routine, firsts, missing, due, len(steps))
     return sorted(mistakes, key=lambda mistake: mistake.index)
+
+
+def usual_order(routine: Routine, steps: Sequence[str]) -> bool:
+    """Whether the order is likelier to come from the task's videos and documents than from a shuffle.
+
+    Habits count here as well as rules, so an unusual order may hold no mistake. Naive Bayes over pairs of steps.
+    """
+    firsts = list(dict.fromkeys(routine.known(steps)))
+    return bool(np.triu(routine.log_precedence[np.ix_(firsts, firsts)], 1).sum() >= 0)
+
+
+def _first_places(placed: Placed) -> dict[int, int]:
+    """Step to place, in order of place. Rules are about when a step is begun, so a repeat breaks none."""
+    firsts: dict[int, int] = {}
+    for index, step in placed.items():
+        firsts.setdefault(step, index)
+    return firsts
+
+
+def _out_of_order(routine: Routine, firsts: dict[int, int]) -> Iterator[Mistake]:
+    steps = np.array(list(firsts), np.int64)
+    # broken[i, j]: the i-th step was begun before the j-th, which it needs.
+    broken = np.triu(routine.ordering.before[np.ix_(steps, steps)].T, 1)
+    settled = routine.ordering.settled[np.ix_(steps, steps)].T
+    if broken.sum() < TENTATIVE_BREAKS and not (broken & settled).any():
+        return
+    for row, (step, index) in enumerate(firsts.items()):
+        if broken[row].any():
+            other = _plainest(routine, step, steps[broken[row]])
+            reason = reasons.too_early(routine, step, other)
+        elif broken[:, row].sum() >= OVERTAKERS:
+            other = _plainest(routine, step, steps[broken[:, row]])
+            reason = reasons.too_late(routine, step, other)
+        else:
+            continue
+        yield Mistake("out_of_order", index, routine.ids[step], *reason, routine.ids[other])
+
+
+def _missing(
+    routine: Routine, firsts: dict[int, int], missing: Flags, due: Integers, end: int
+) -> Iterator[Mistake]:
+    before = routine.ordering.before
+    for step in sorted(np.flatnonzero(missing).tolist(), key=lambda step: before[:, step].sum()):
+        needed_by = None if step in firsts else next((later for later in firsts if before[step, later]), None)
+        reason = reasons.missing(
+            routine, step, int(due[step]) if step in firsts else 1, list(firsts), needed_by
+        )
+        if needed_by is None:
+            yield Mistake("missing_step", end, routine.ids[step], *reason)
+        else:
+            yield Mistake(
+                "missing_step", firsts[needed_by], routine.ids[step], *reason, routine.ids[needed_by]
+            )
+
+
+def _plainest(routine: Routine, step: int, others: Integers) -> int:
+    """Of the steps that `step` is misordered with, the one whose rule is firmest, and then the most direct."""
+    before = routine.ordering.before
+
+    def rank(other: int) -> tuple[float, int]:
+        first, then = (step, other) if before[step, other] else (other, step)
+        return -reasons.rule(routine, first, then).confidence, int((before[first] & before[:, then]).sum())
+
+    return min((int(other) for other in others), key=rank)

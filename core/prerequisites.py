@@ -1,21 +1,111 @@
 """What must come first in a task, as opposed to what merely did."""
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from core.graph import Prerequisite
+import numpy as np
+
+from core.coincidences import direct_pairs, drop_coincidences
+from core.graph import Origin, Prerequisite
+from core.orders import RULE_WEIGHT, Flags, Floats, nearly_always, precedence, step_numbers, task_orders
+from core.task import Task
+
+# Rules may imply a pair that is less firm than a rule, but not one that holds in a smaller share than this.
+IMPLIED_SHARE = 2 / 3
+# A mined rule is tentative until it has a video more for each step that moves freely around its two, or this many.
+SETTLED_WEIGHT = 12.0
 
 
-def mine_prerequisites(sequences: Sequence[Sequence[str]], order: Sequence[str]) -> tuple[Prerequisite, ...]:
-    before = Counter(pair for steps in sequences for pair in combinations(dict.fromkeys(steps), 2))
-    earlier: dict[str, set[str]] = {}
+@dataclass(frozen=True)
+class Ordering:
+    """A strict partial order of a task's steps. Each array is (steps, steps), and [a, b] is about a before b.
+
+    `pinned` is the part that people pinned, `firm` adds the approved documents, and `settled` adds the rules that
+    are not tentative. `shown` counts the videos that begin a before b, and `written` the documents that do.
+    """
+
+    before: Flags
+    pinned: Flags
+    firm: Flags
+    settled: Flags
+    shown: Floats
+    written: Floats
+
+    def evidence(self, needs: int, step: int) -> tuple[int, int, Origin]:
+        """The videos that keep a rule, the videos that show both its steps, and where the rule comes from."""
+        support = int(self.shown[needs, step])
+        total = support + int(self.shown[step, needs])
+        if self.firm[needs, step]:
+            return support, total, "pinned" if self.pinned[needs, step] else "approved"
+        return support, total, "document" if self.written[needs, step] and support < RULE_WEIGHT else "mined"
+
+
+def mine_ordering(task: Task) -> Ordering:
+    """Pinned rules go in first, then the approved documents, then what the other orders agree on."""
+    numbers, orders = step_numbers(task), task_orders(task)
+    size = len(numbers)
+    videos = [order for order in orders if order.kind == "video"]
+    before, struck = np.zeros((2, size, size), bool)
+    pins = sorted((numbers[rule.needs], numbers[rule.step]) for rule in task.rules if rule.holds)
+    _add_pairs(before, pins, barred=struck)
+    pinned = before.copy()
+    for rule in task.rules:
+        struck[numbers[rule.needs], numbers[rule.step]] |= not rule.holds
+
+    approved = precedence([order for order in orders if order.kind == "approved"], size)
+    _add_pairs(before, _strongest_first((approved > 0) & (approved.T == 0), approved), struck)
+    firm = before.copy()
+
+    support = precedence(orders, size)
+    total = support + support.T
+    agreed = nearly_always(support, total) & (support >= RULE_WEIGHT)
+    _add_pairs(before, _strongest_first(agreed, support), struck | (support < IMPLIED_SHARE * total))
+
+    shown = precedence(videos, size, weighed=False)
+    written = precedence([order for order in orders if order.kind != "video"], size, weighed=False)
+    names = [task.steps[step] for step in numbers]
+    stated = firm | ((written > 0) & (shown < RULE_WEIGHT))
+    before = drop_coincidences(before, stated, orders, names)
+    free = ((total > 0) & ~before & ~before.T).sum(axis=1)
+    settled = before & (stated | (support >= np.minimum(RULE_WEIGHT + free[:, None] + free, SETTLED_WEIGHT)))
+    return Ordering(before, pinned, firm, settled, shown, written)
+
+
+def prerequisites(task: Task, ordering: Ordering) -> tuple[Prerequisite, ...]:
+    """The ordering's transitive reduction."""
+    ids = list(step_numbers(task))
     rules = []
-    for index, step in enumerate(order):
-        earlier[step] = set()
-        for needs in reversed(order[:index]):
-            support, total = before[needs, step], before[needs, step] + before[step, needs]
-            if needs not in earlier[step] and total > 1 and support >= 0.9 * total:
-                earlier[step] |= {needs, *earlier[needs]}
-                rules.append(Prerequisite(step=step, needs=needs, support=support, total=total))
+    for step, needs in np.argwhere(direct_pairs(ordering.before).T).tolist():
+        support, total, origin = ordering.evidence(needs, step)
+        rules.append(
+            Prerequisite(
+                step=ids[step],
+                needs=ids[needs],
+                support=support,
+                total=total,
+                origin=origin,
+                tentative=not ordering.settled[needs, step],
+            )
+        )
     return tuple(rules)
+
+
+def _strongest_first(pairs: Flags, support: Floats) -> list[tuple[int, int]]:
+    """By the share of orders that agree. Among equals close steps go first, as they imply the distant ones."""
+    first, second = np.nonzero(pairs)
+    agree, disagree = support[first, second], support[second, first]
+    depth = pairs.sum(axis=0)
+    ranks = np.lexsort((depth[second] - depth[first], -(agree + 1) / (agree + disagree + 2)))
+    return list(zip(first[ranks].tolist(), second[ranks].tolist(), strict=True))
+
+
+def _add_pairs(before: Flags, pairs: Iterable[tuple[int, int]], barred: Flags) -> None:
+    """Adds each pair with all it implies, unless that would close a cycle or newly imply a barred pair."""
+    for first, second in pairs:
+        if before[first, second] or before[second, first]:
+            continue
+        earlier = [first, *np.flatnonzero(before[:, first])]
+        later = [second, *np.flatnonzero(before[second])]
+        implied = np.ix_(earlier, later)
+        if not (barred[implied] & ~before[implied]).any():
+            before[implied] = True
