@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from platformdirs import user_data_path
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from core.places import default_library
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="STEPSIGHT_", env_ignore_empty=True, frozen=True)
 
-    library: Path = Field(default_factory=lambda: user_data_path("stepsight", appauthor=False) / "library")
+    library: Path = Field(default_factory=default_library)
 
     encoder: str | None = None
     frames_per_second: float = Field(default=1.0, gt=0, le=30)

@@ -1,0 +1,157 @@
+"""Files examined videos and documents in the library: new, changed, moved, or a copy of one it has."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from core.errors import ConflictError
+from core.jobs import Status
+from core.names import name_key
+from core.records import Document, StoredFile, Video
+from ingest.editing import carry_corrections
+from ingest.indexer import Indexer
+from ingest.inference import infer_task
+from ingest.matching import Candidate, choose_video
+from ingest.merging import merge_video
+from ingest.sources import VideoSource
+from model.models import Models
+from store.stores import Stores
+
+
+class Filing:
+    """One batch, gathered in memory and then written as one change. Hold the indexer's lock throughout."""
+
+    def __init__(
+        self, stores: Stores, models: Models, names: Collection[str], paths: Collection[Path]
+    ) -> None:
+        """`names` are those of the batch's videos, and `paths` all the files of the ingest."""
+        self._stores, self._models, self._paths = stores, models, paths
+        self._library = stores.library
+        self._named: dict[str, dict[str, Video]] = defaultdict(dict)
+        for video in stores.videos_named(names):
+            self._named[name_key(video.name)][video.id] = video
+        self._videos: dict[str, Video | None] = {}
+        self._documents: dict[str, Document | None] = {}
+        self._tasks: set[str | None] = set()
+        self._successions: list[tuple[Video, Video]] = []
+
+    def file_video(self, source: VideoSource, found: Video) -> tuple[Status, Video, str | None]:
+        """What happened, the record as it now stands, and a note for the user."""
+        note = None
+        if found.file:
+            known = self._videos.get(found.id) or self._library.videos.get(found.id)
+            video, note = self._with_file(known, found, found.file)
+            with suppress(ConflictError):
+                if pixelless := self._namesake(source, video, pixelless_only=True):
+                    video = merge_video(pixelless, video)
+                    self._retire(pixelless, video)
+        else:
+            known = self._namesake(source, found) or self._library.videos.get(found.id)
+            video = merge_video(known, found) if known else found
+        if video.task is None and video != known and (task := infer_task(self._stores, self._models, video)):
+            video = merge_video(video, Video(**dict(video) | {"task": task, "task_source": "inferred"}))
+        if video == known:
+            return "unchanged", video, note
+        if known:
+            self._retire(known, video)
+        self._videos[video.id] = self._named[name_key(video.name)][video.id] = video
+        self._tasks.add(video.task_id)
+        return "updated" if known else "added", video, note
+
+    def file_document(
+        self, found: Document, task_is_given: bool, task_is_title: bool
+    ) -> tuple[Status, str | None]:
+        known = self._documents.get(found.id) or self._library.documents.get(found.id)
+        namesakes = map(self._library.documents.get, self._stores.graph.ids_named("Document", [found.name]))
+        earlier = next(
+            (d for d in namesakes if d and d.id != found.id and d.file.path == found.file.path), None
+        )
+        document, note = found, None
+        is_copy = known is not None and self._is_copy(known.file, found.file)
+        if known and is_copy:
+            document, note = (
+                found.model_copy(update={"name": known.name, "file": known.file}),
+                _copy_note(known),
+            )
+        if before := known or earlier:
+            stays = not task_is_given and (task_is_title or is_copy or before.file.path == found.file.path)
+            kept = {
+                "task": before.task if stays else found.task,
+                "approved": found.approved or before.approved,
+            }
+            document = document.model_copy(update=kept)
+            self._tasks.add(before.task_id if document != known else None)
+        if earlier:
+            self._documents[earlier.id], note = None, "Replaces the earlier version of this file."
+            self._tasks.add(earlier.task_id)
+        if document == known:
+            return "unchanged", note
+        self._documents[document.id] = document
+        self._tasks.add(document.task_id)
+        return "updated" if before else "added", note
+
+    def write(self, indexer: Indexer) -> None:
+        if not (self._videos or self._documents):
+            return
+        with indexer.change(self._videos, self._documents, self._tasks):
+            # What stays is written before what goes, so that a crash in between loses nothing.
+            for video in filter(None, self._videos.values()):
+                self._library.videos.put(video.id, video)
+            for document in filter(None, self._documents.values()):
+                self._library.documents.put(document.id, document)
+            for old, successor in self._successions:
+                carry_corrections(self._stores, old, successor)
+            for video_id in (key for key, video in self._videos.items() if video is None):
+                self._library.videos.remove(video_id)
+            for document_id in (key for key, document in self._documents.items() if document is None):
+                self._library.documents.remove(document_id)
+
+    def _with_file(self, known: Video | None, found: Video, file: StoredFile) -> tuple[Video, str | None]:
+        note = None
+        for other in list(self._named[name_key(found.name)].values()):
+            if other.id != found.id and other.file and other.file.path == file.path:
+                self._retire(other, None)
+                note = "Replaces the earlier version of this file."
+                if other.task_source == "given" and found.task_source != "given":
+                    found = found.model_copy(update={"task": other.task, "task_source": "given"})
+        if known is None or known.file is None:
+            return found, note
+        if not self._is_copy(known.file, file):
+            return merge_video(known, found), note
+        copy = found.model_copy(update={"name": known.name, "file": known.file})
+        if copy.task_source == "folder" and known.task_source == "folder":
+            copy = copy.model_copy(update={"task": known.task})
+        return merge_video(known, copy, self._library.path_of(known.file) not in self._paths), _copy_note(
+            known
+        )
+
+    def _is_copy(self, known: StoredFile, found: StoredFile) -> bool:
+        """An upload takes the place of a file on disk, which its owner may delete."""
+        first_upload = Path(known.path).is_absolute() and not Path(found.path).is_absolute()
+        return known.path != found.path and self._library.is_present(known) and not first_upload
+
+    def _namesake(self, source: VideoSource, video: Video, pixelless_only: bool = False) -> Video | None:
+        others = [v for v in self._named[name_key(video.name)].values() if not (pixelless_only and v.file)]
+        candidates = []
+        for other in others:
+            path = self._library.path_of(other.file) if other.file else None
+            nearby = path is not None and path.is_relative_to(source.folder) and other.task_source != "given"
+            candidates.append(
+                Candidate(other.name, other.task, path, nearby or other.task_source in (None, "inferred"))
+            )
+        reference = source.annotation.video if source.annotation and not video.file else video.name
+        task = None if video.task_source == "inferred" else video.task
+        index = choose_video(reference, task, source.folder, candidates, source.claimed)
+        return None if index is None else others[index]
+
+    def _retire(self, old: Video, successor: Video | None) -> None:
+        self._videos[old.id] = None
+        self._named[name_key(old.name)].pop(old.id, None)
+        self._tasks.add(old.task_id)
+        if successor:
+            self._successions.append((old, successor))
+
+
+def _copy_note(known: Video | Document) -> str:
+    return f"The same content as {known.name!r}, which the library has."

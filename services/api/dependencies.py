@@ -1,0 +1,41 @@
+"""What routes share: the application, and the types of common parameters."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Query
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.requests import HTTPConnection
+
+from core.records import Text
+from services.application import Application
+
+MAX_TEXT = 4000
+
+
+def application(connection: HTTPConnection) -> Application:
+    """The application, with its indexes equal to the library."""
+    app: Application = connection.app.state.application
+    if not app.indexer.is_current:
+        app.indexer.catch_up()
+    return app
+
+
+async def application_as_it_is(connection: HTTPConnection) -> Application:
+    app: Application = connection.app.state.application
+    return app
+
+
+App = Annotated[Application, Depends(application)]
+# For routes that must answer while an index is down or being rebuilt.
+AppAsItIs = Annotated[Application, Depends(application_as_it_is)]
+Words = Annotated[Text, Field(max_length=MAX_TEXT)]
+Reference = Annotated[str, Path(description="An id or a name.", max_length=MAX_TEXT)]
+Limit = Annotated[int, Query(ge=1, le=1000, description="The most to return.")]
+Offset = Annotated[int, Query(ge=0, le=10**9, description="How many to pass over.")]
+TaskFilter = Annotated[str | None, Query(description="Only this task, by id or name.", max_length=MAX_TEXT)]
+
+
+class Body(BaseModel):
+    """A request body. A misspelt field is an error, not a silent default."""
+
+    model_config = ConfigDict(extra="forbid")

@@ -1,0 +1,69 @@
+"""The one place that builds the stores and models, and hands them on."""
+
+import os
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from core.encoders import canonical_encoder
+from core.jobs import IngestRequest, Job
+from core.settings import Settings
+from ingest.editing import Editor
+from ingest.indexer import Indexer
+from ingest.jobs import Jobs, Progress
+from ingest.uploads import discard_unused
+from model.models import Models
+from store.stores import Stores, open_stores
+
+
+class Application:
+    """The caller must hold the library: see services/hosting.py."""
+
+    def __init__(
+        self, settings: Settings, stores: Stores | None = None, models: Models | None = None
+    ) -> None:
+        self.settings = settings
+        self.stores = stores or open_stores(settings)
+        self.models = models or Models(settings)
+        self.indexer = Indexer(self.stores, self.models)
+        self.editor = Editor(self.stores, self.indexer)
+        self.jobs = Jobs(self.stores.library.jobs)
+
+    def ingest(self, request: IngestRequest, uploaded: bool = False) -> Job:
+        request = request.model_copy(update={"encoder": request.encoder or self.settings.encoder})
+        library, paths = self.stores.library, [Path(path) for path in request.paths]
+
+        def work(progress: Progress) -> None:
+            from ingest.pipeline import Ingestion
+
+            try:
+                ingestion = Ingestion(self.stores, self.models, self.indexer, request, progress)
+                ingestion.run(self.settings.frames_per_second)
+            finally:
+                if uploaded and self.indexer.is_current:
+                    discard_unused(library, paths, progress.files)
+
+        if request.encoder and not uploaded:
+            library.check_encoder(canonical_encoder(request.encoder))
+        # A caller knows an upload by its name, and need not learn where the library lies.
+        return self.jobs.submit(
+            "ingest", work, hidden_prefix=f"{paths[0].parent}{os.sep}" if uploaded else ""
+        )
+
+    def reindex(self) -> Job:
+        def work(progress: Progress) -> JsonValue:
+            self.indexer.rebuild(lambda share: progress.report(share, "Rebuilding the indexes"))
+            return {
+                "graph": "Neo4j" if self.settings.neo4j_uri else "Ladybug",
+                "vectors": "Qdrant" if self.settings.qdrant_url else "Qdrant Edge",
+                "videos": self.stores.graph.count("Video"),
+                "documents": self.stores.graph.count("Document"),
+                "tasks": self.stores.graph.count("Task"),
+            }
+
+        return self.jobs.submit("reindex", work)
+
+    def close(self) -> None:
+        self.jobs.close()
+        with self.indexer.lock:
+            self.stores.close()

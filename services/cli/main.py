@@ -1,0 +1,34 @@
+"""The `stepsight` command."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from core.errors import StepsightError
+from services.cli import ingest, library, search
+from services.cli.output import say
+
+app = typer.Typer(
+    help="Learns the steps of tasks from how-to videos and documents, then searches, answers and follows.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(ingest.commands)
+app.add_typer(library.commands)
+app.add_typer(search.commands)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        app()
+    except StepsightError as error:
+        say(f"Error: {error}", error=True)
+        sys.exit(1)
+    except PermissionError as error:
+        say(f"Error: {error.filename}: {error.strerror}.", error=True)
+        sys.exit(1)

@@ -1,0 +1,171 @@
+"""The library folder, the one source of truth. docs/library.md describes the format."""
+
+import json
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from core.errors import ConflictError, NotFoundError
+from core.jobs import Job
+from core.names import short_hash
+from core.records import Corrections, Document, Frames, Inference, Record, StoredFile, Vectors, Video
+from store.files import Shelf, read_record, replacing, write_record
+
+FORMAT = 1
+
+
+class Manifest(Record):
+    """`dimensions` is set with the first frames; from then on the encoder is fixed."""
+
+    format: int = FORMAT
+    id: str
+    sentence_encoder: str
+    encoder: str | None = None
+    dimensions: int | None = None
+
+
+class Revision(Record):
+    """The last change, written before its records are. An index one revision behind redoes just this much."""
+
+    id: str = "first"
+    previous: str = ""
+    videos: tuple[str, ...] = ()
+    documents: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+    inferred: bool = True
+
+
+def check_folder(folder: Path) -> None:
+    """Refuses, before anything is written to it, a folder that this version must leave alone."""
+    if (folder / "library.json").exists():
+        with suppress(ValueError, KeyError, TypeError):
+            if (found := json.loads((folder / "library.json").read_bytes())["format"]) > FORMAT:
+                raise ConflictError(
+                    f"The library {folder} has format {found}, and this Stepsight reads up to {FORMAT}. "
+                    "Upgrade Stepsight."
+                )
+    elif folder.is_file() or any(p.name[0] != "." and p.name != "lost+found" for p in folder.glob("*")):
+        raise ConflictError(
+            f"{folder} holds other files and is no Stepsight library. Give --library a new or empty folder, "
+            "and your videos to `stepsight ingest`."
+        )
+
+
+class Library:
+    def __init__(self, folder: Path, sentence_encoder: str) -> None:
+        """Opens the library, or starts one that embeds text with `sentence_encoder`."""
+        check_folder(folder)
+        self.folder = folder.absolute()
+        self.uploads = self.folder / "uploads"
+        self.videos = Shelf(self.folder / "videos", Video)
+        self.documents = Shelf(self.folder / "documents", Document)
+        self.corrections = Shelf(self.folder / "corrections", Corrections)
+        self.inferences = Shelf(self.folder / "inferences", Inference)
+        self.jobs = Shelf(self.folder / "jobs", Job)
+        if manifest := read_record(self.folder / "library.json", Manifest):
+            self.manifest = manifest
+        else:
+            self._put_manifest(Manifest(id=uuid.uuid4().hex[:16], sentence_encoder=sentence_encoder))
+
+    def revision(self) -> Revision:
+        return read_record(self.folder / "revision.json", Revision) or Revision()
+
+    def put_revision(self, revision: Revision) -> None:
+        write_record(self.folder / "revision.json", revision)
+
+    def check_encoder(self, encoder: str) -> None:
+        if self.manifest.dimensions and encoder != self.manifest.encoder:
+            raise ConflictError(
+                f"This library's frames were encoded with {self.manifest.encoder}, and {encoder}'s can't be "
+                "compared with them. To switch, ingest into a new library: "
+                f"stepsight ingest PATH --library NEW_FOLDER --encoder {encoder}"
+            )
+
+    def adopt_encoder(self, encoder: str) -> None:
+        self.check_encoder(encoder)
+        self._put_manifest(self.manifest.model_copy(update={"encoder": encoder}))
+
+    def frames(self, video_id: str) -> Frames | None:
+        try:
+            with np.load(self._arrays(video_id, "frames")) as arrays:
+                return Frames(arrays["times"], arrays["vectors"].astype(np.float32))
+        except FileNotFoundError:
+            return None
+
+    def has_frames(self, video_id: str) -> bool:
+        return self._arrays(video_id, "frames").exists()
+
+    def put_frames(self, video_id: str, frames: Frames) -> None:
+        dimensions = frames.vectors.shape[1]
+        if self.manifest.dimensions is None:
+            self._put_manifest(self.manifest.model_copy(update={"dimensions": dimensions}))
+        elif self.manifest.dimensions != dimensions:
+            raise ConflictError(
+                f"Its rows have {dimensions} numbers, and the library's have {self.manifest.dimensions}."
+            )
+        with replacing(self._arrays(video_id, "frames")) as file:
+            np.savez(file, times=frames.times, vectors=frames.vectors.astype(np.float16, copy=False))
+
+    def text_vectors(
+        self, owner: str, kind: str, texts: Sequence[str], encode: Callable[[Sequence[str]], Vectors]
+    ) -> Vectors:
+        """The vectors of `texts`, kept with the record whose id is `owner` until the texts change."""
+        path, digest = self._arrays(owner, kind), short_hash(*texts)
+        with suppress(FileNotFoundError), np.load(path) as arrays:
+            if arrays["digest"] == digest:
+                return np.asarray(arrays["vectors"], np.float32)
+        vectors = encode(texts).astype(np.float16)
+        with replacing(path) as file:
+            np.savez(file, digest=digest, vectors=vectors)
+        return vectors.astype(np.float32)
+
+    def remove_arrays(self, owner: str) -> None:
+        folder = self._arrays(owner, "frames").parent
+        for path in folder.glob("*"):
+            path.unlink()
+        with suppress(FileNotFoundError):
+            folder.rmdir()
+
+    def stored_file(self, path: Path) -> StoredFile:
+        """An upload's path is kept relative, so that the library can move."""
+        inside = path.is_relative_to(self.uploads)
+        status = path.stat()
+        return StoredFile(
+            path=path.relative_to(self.folder).as_posix() if inside else str(path),
+            size_bytes=status.st_size,
+            modified_ns=status.st_mtime_ns,
+        )
+
+    def path_of(self, file: StoredFile) -> Path:
+        return self.folder / file.path
+
+    def is_present(self, file: StoredFile) -> bool:
+        path = self.path_of(file)
+        return path.is_file() and path.stat().st_size == file.size_bytes
+
+    def pixels(self, video: Video) -> Path:
+        """The video's own file."""
+        if video.content != "pixels" or video.file is None:
+            raise NotFoundError(f"The library has no picture for {video.name!r}: ingest its video file.")
+        if not self.is_present(video.file):
+            raise NotFoundError(
+                f"The file of {video.name!r} has moved or changed: ingest it from where it is."
+            )
+        return self.path_of(video.file)
+
+    def remove_upload(self, file: StoredFile | None) -> None:
+        """Deletes the file if it is the library's own. A file ingested from disk is never touched."""
+        if file and (path := self.path_of(file)).is_relative_to(self.uploads):
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.parent.rmdir()
+
+    def _arrays(self, owner: str, kind: str) -> Path:
+        return self.folder / "arrays" / owner / f"{kind}.npz"
+
+    def _put_manifest(self, manifest: Manifest) -> None:
+        write_record(self.folder / "library.json", manifest)
+        self.manifest = manifest

@@ -1,0 +1,1 @@
+"""The vector store: Qdrant, in process or as a server."""
