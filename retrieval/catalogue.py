@@ -68,6 +68,7 @@ class RequiresView(Record):
     support: int = Field(description="Videos in which `needs` comes first, of the `total` that show both.")
     total: int
     origin: str
+    tentative: bool = Field(description="It rests on so few videos that breaking it alone is no mistake.")
 
 
 class GraphView(Record):
@@ -143,6 +144,7 @@ def graph_view(stores: Stores, task: str) -> GraphView:
                 support=p.support,
                 total=p.total,
                 origin=p.origin,
+                tentative=p.tentative,
             )
             for p in sorted(prerequisites, key=lambda p: (position[p.step], position[p.needs]))
         ],

@@ -23,7 +23,7 @@ NODES = {
 RELATIONSHIPS = {
     "HAS_STEP": "FROM Task TO Step",
     "NEXT": "FROM Step TO Step, count INT64, probability DOUBLE",
-    "REQUIRES": "FROM Step TO Step, support INT64, total INT64, origin STRING",
+    "REQUIRES": "FROM Step TO Step, support INT64, total INT64, origin STRING, tentative BOOLEAN",
     "DEMONSTRATES": "FROM Video TO Task",
     "HAS_SEGMENT": "FROM Video TO Segment",
     "SHOWS": "FROM Segment TO Step",

@@ -142,7 +142,7 @@ class GraphStore:
         prerequisites = self._at(
             task_id,
             f"{STEPS}-[r:REQUIRES]->(o:Step) RETURN s.id AS step, o.id AS needs, r.support AS support, "
-            "r.total AS total, r.origin AS origin ORDER BY step, needs",
+            "r.total AS total, r.origin AS origin, r.tentative AS tentative ORDER BY step, needs",
         )
         return TaskGraph(
             **task[0],

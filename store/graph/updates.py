@@ -64,7 +64,7 @@ class GraphUpdate:
         for t in graph.transitions:
             self._edge("Step", t.source, "NEXT", "Step", t.target, count=t.count, probability=t.probability)
         for p in graph.prerequisites:
-            backing = p.model_dump(include={"support", "total", "origin"})
+            backing = p.model_dump(include={"support", "total", "origin", "tentative"})
             self._edge("Step", p.step, "REQUIRES", "Step", p.needs, **backing)
 
     def put_video(self, video: Video, spans: Sequence[Span], steps: dict[str, str]) -> None:
