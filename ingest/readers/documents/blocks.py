@@ -9,7 +9,10 @@ MOST_UNPACKED_BYTES = 64 * 2**20
 
 @dataclass(frozen=True)
 class Block:
-    """A heading, a list item or a paragraph. Line breaks inside `text` are kept."""
+    """A heading, a list item or a paragraph. Line breaks inside `text` are kept.
+
+    A heading without text only ends the lists above it, and the sections of its rank or deeper.
+    """
 
     kind: Literal["heading", "numbered", "bullet", "paragraph"]
     text: str

@@ -23,7 +23,9 @@ def _clauses_as_headings(blocks: list[Block]) -> Iterator[Block]:
         b for b in blocks if b.kind == "numbered" and b.depth == 0 and role_of(b.text.partition("\n")[0])
     ]
     # One item called "Review" or "Take notes" is a step like its neighbours.
-    has_clauses = len({role_of(block.text.partition("\n")[0]) for block in named}) > 1
+    names = [block.text.partition("\n")[0] for block in named]
+    has_clauses = len(set(map(role_of, names))) > 1
+    is_report = any(name.casefold() in ("introduction", "abstract") for name in names)
     lifted: list[int] = []
     for index, block in enumerate(blocks):
         if block.kind == "heading":
@@ -34,7 +36,7 @@ def _clauses_as_headings(blocks: list[Block]) -> Iterator[Block]:
         name, _, rest = block.text.partition("\n")
         candidate = block.kind == "numbered" and depth == 0 and is_short(name)
         if candidate and (
-            (has_clauses and role_of(name)) or _heads_steps(block, blocks[index + 1 : index + 4])
+            is_report or (has_clauses and role_of(name)) or _heads_steps(block, blocks[index + 1 : index + 4])
         ):
             lifted.append(block.depth)
             yield replace(block, kind="heading", text=name, rank=CLAUSE_RANK + block.depth, depth=0)
@@ -81,8 +83,9 @@ def _labels_as_headings(blocks: list[Block]) -> Iterator[Block]:
 def _headings_as_steps(blocks: list[Block]) -> Iterator[Block]:
     """A heading such as "Step 2: Sand the edge" is a step, unless steps of its own are listed below it."""
     numbered = [block for block in blocks if block.kind == "heading" and block.number is not None]
-    # Headings numbered along with "1. Introduction" are chapters.
-    chapters = {block.rank for block in numbered if role_of(block.text) == "aside"}
+    # Beside "1. Introduction", numbered headings are chapters, except those below "3. Procedure".
+    has_chapters = any(role_of(block.text) == "aside" for block in numbered)
+    procedure = None
     owner = None
     for index, block in enumerate(blocks):
         is_detail = block.kind == "heading" and owner and block.rank > max(owner.rank, LABEL_RANK - 1)
@@ -93,7 +96,9 @@ def _headings_as_steps(blocks: list[Block]) -> Iterator[Block]:
             continue
         owner = None
         called_step = style_of(block.marker) == "step"
-        plain = block.number is not None and block.rank not in chapters and not role_of(block.text)
+        if procedure is None or block.rank <= procedure.rank:
+            procedure = block if role_of(block.text) == "steps" else None
+        plain = block.number is not None and not role_of(block.text) and (procedure or not has_chapters)
         if (called_step or plain) and not _has_steps_below(block, blocks, index + 1):
             owner = block
             yield Block("heading", "", rank=block.rank, page=block.page)

@@ -11,7 +11,7 @@ from ingest.readers.documents.vocabulary import CALLOUT, STEP_WORD, is_method, i
 _MARKERS = {
     "step": rf"(?i:{STEP_WORD})\s*#?(?P<n>\d{{1,3}})(?:\.\d+)*(?: of \d+)?(?:\s*[:.)\u2013\u2014-]\s*|\s+|$)",
     "decimal": r"(?:\d{1,2}\.)+(?P<n>\d{1,2})[.)]?\s+",
-    "arabic": r"[(#]?(?P<n>\d{1,3})(?:\.?\)\s*|[.:\uff0e](?!\d)-?\s*|、|\s*[\u2013\u2014-]\s+(?!\d))",
+    "arabic": r"[(#]?(?P<n>\d{1,3})(?:\.?\)\s*|[.\uff0e](?!\d)-?\s*|:\s+|、|\s*[\u2013\u2014-]\s+(?!\d))",
     "bare": r"#?(?P<n>\d{1,3})\s+",
     "box": r"(?:[-*+]\s+)?(?:\[[ xX]?\]|[☐☑☒□])\s*",
     "letter": r"\(?(?P<n>[a-zA-Z]|[ivx]{2,4})[.)]\s+",
@@ -99,7 +99,9 @@ def _is_counted(item: Block, last: int | None, following: int | None, line_above
     if mid_sentence and hangs:
         return starts and number == 1
     # People repeat and skip numbers.
-    return starts or number == 1 or 0 <= number - (last or 0) <= 2 or line_above is None
+    return (
+        starts or number == 1 or 0 <= number - (last or 0) <= 2 or item.kind == "heading" or style == "step"
+    )
 
 
 def _hangs(line: Block, above: Block) -> bool:
@@ -115,11 +117,8 @@ def is_label(text: str) -> bool:
 def _join_lines(blocks: Iterable[Block]) -> Iterator[Block]:
     held = None
     for block in blocks:
-        if (
-            held
-            and block.kind == "paragraph"
-            and (not held.text or (block.follows and _runs_on(held, block)))
-        ):
+        awaited = held is not None and bool(held.marker) and not held.text
+        if held and block.kind == "paragraph" and (awaited or (block.follows and _runs_on(held, block))):
             lead = f"{held.lead} {block.lead}".strip() if held.is_bold or not held.text else held.lead
             held = replace(held, text=f"{held.text}\n{block.text}".strip(), lead=lead)
             continue

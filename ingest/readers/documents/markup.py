@@ -38,6 +38,8 @@ _BOLD, _PLAIN, _BREAK = "\x01", "\x02", "\x03"
 
 
 def parse_html(html: str) -> HtmlElement:
+    # lxml parses control characters, and then fails on moving text that holds them.
+    html = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]|\x1b(\[[\d;]*m)?", "", html)
     # As bytes, because lxml rejects text that has an XML declaration.
     parser = lxml.html.HTMLParser(encoding="utf-8")
     return lxml.html.document_fromstring(f"{html}<p></p>".encode(errors="replace"), parser=parser)

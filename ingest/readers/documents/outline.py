@@ -15,6 +15,9 @@ NO_STEPS = (
     "No steps were found. Steps are read from a numbered list, a table of steps, headings such as "
     '"Step 1", or the text under a heading such as "Instructions".'
 )
+# Pasted text and exported PDFs carry these, and one before a number would hide its step.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\xad\u200b\u200e\u200f\ufeff]")
+_PAGE_LINE = re.compile(r"\W*page \d+( of \d+)?\W*", re.I)
 _SOURCE = re.compile(
     r"\W*(?:source|url|(?:originally )?(?:published|adapted|taken) (?:at|from|on))\W+(https?://[^\s>)]+)",
     re.I,
@@ -51,18 +54,26 @@ class Outline:
 
 def read_outline(blocks: Iterable[Block], cluttered: bool = False) -> Outline:
     """Of a `cluttered` document, as web pages are, other lists are left out if one is headed as the steps."""
-    found = settle_headings(find_lists(block for block in blocks if block.text.strip()))
+    written = (block for block in map(_visible, blocks) if block.text.strip() or block.rank >= LABEL_RANK)
+    found = settle_headings(find_lists(block for block in written if not _PAGE_LINE.fullmatch(block.text)))
     title = _title(found)
-    passages = _passages([block for block in found if block is not title])
+    # The title ends whatever stood above it, such as a letterhead.
+    passages = _passages([Block("heading", "") if block is title else block for block in found])
     how_to = title is not None and title.text.casefold().startswith("how to")
     sources = (match[1].rstrip(".,") for block in found if (match := _SOURCE.match(block.text)))
     return Outline(
-        title=one_line(title.text).rstrip(":") if title else None,
+        title=one_line(title.text).rstrip(": ") if title else None,
         instructions=without_lone_method(_instructions(passages, how_to, cluttered)),
         ingredients=_listed(passages, "ingredients"),
         tools=_listed(passages, "tools"),
         source=next(sources, None),
     )
+
+
+def _visible(block: Block) -> Block:
+    if not _INVISIBLE.search(block.text):
+        return block
+    return replace(block, text=_INVISIBLE.sub("", block.text).strip(), lead=_INVISIBLE.sub("", block.lead))
 
 
 def without_lone_method(instructions: list[Instruction]) -> tuple[Instruction, ...]:
@@ -220,4 +231,4 @@ def _entries(blocks: list[Block]) -> Iterator[str]:
         elif not has_list and not CALLOUT.match(block.text):
             text = block.marker + block.text
             alone = len(blocks) == 1 and "\n" not in text
-            yield from re.split(r"[,;]\s+(?![^()]*\))", text.rstrip(".")) if alone else text.split("\n")
+            yield from re.split(r"[,;]\s+(?![^()]{0,200}\))", text.rstrip(".")) if alone else text.split("\n")

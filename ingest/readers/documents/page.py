@@ -7,7 +7,6 @@ from collections import Counter
 from pathlib import Path
 from urllib.parse import urlsplit
 
-
 from lxml.html import HtmlElement
 from w3lib.encoding import html_to_unicode
 

@@ -8,13 +8,15 @@ from typing import Any
 import pdfplumber
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfplumber.page import Page
+from pdfplumber.utils import extract_words
 from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 
 from core.errors import BadInputError
 from core.records import DocumentContent
 from ingest.readers.documents.outline import read_outline
-from ingest.readers.documents.pdf_blocks import Sheet, sheet_blocks
+from ingest.readers.documents.pdf_blocks import sheet_blocks
 from ingest.readers.documents.pdf_lines import Word
+from ingest.readers.documents.pdf_tables import Sheet
 
 # pdfminer warns of every oddity in a font, which nobody can act on.
 logging.getLogger("pdfminer").setLevel(logging.ERROR)
@@ -49,11 +51,11 @@ def read(path: Path, name: str) -> DocumentContent:
 
 
 def _sheet(page: Page) -> Sheet:
-    found = (
-        page.filter(_is_level)
-        .dedupe_chars()
-        .extract_words(x_tolerance_ratio=0.15, extra_attrs=["fontname", "size"])
-    )
+    # Some programs make type bold by drawing it twice.
+    letters = {
+        (char["text"], round(char["x0"]), round(char["top"])): char for char in page.chars if _is_level(char)
+    }
+    found = extract_words(list(letters.values()), x_tolerance_ratio=0.15, extra_attrs=["fontname", "size"])
     words = [
         Word(
             _UNMAPPED.sub("•", word["text"]),
@@ -74,4 +76,4 @@ def _sheet(page: Page) -> Sheet:
 
 def _is_level(drawn: dict[str, Any]) -> bool:
     """A watermark runs across the page at a slant."""
-    return "matrix" not in drawn or abs(drawn["matrix"][1]) <= 0.1 * abs(drawn["matrix"][0])
+    return bool(abs(drawn["matrix"][1]) <= 0.1 * abs(drawn["matrix"][0]))

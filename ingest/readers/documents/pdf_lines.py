@@ -59,6 +59,10 @@ class Line:
         """The word whose size and height stand for the line's, as a bullet's or an exponent's would not."""
         return max(self.words, key=lambda word: sum(map(str.isalpha, word.text)))
 
+    @property
+    def is_step_header(self) -> bool:
+        return is_step_header([piece.text for piece in self.pieces()])
+
     def pieces(self) -> list["Line"]:
         """The line cut at gaps wider than any between words."""
         cuts = [
@@ -105,7 +109,7 @@ def running_lines(pages: Sequence[tuple[Sequence[Line], float]]) -> set[Line]:
     often = max(2, (len(pages) - 1) // 2)
 
     def runs(line: Line) -> bool:
-        if _ITEM.match(line.text) or is_step_header([piece.text for piece in line.pieces()]):
+        if _ITEM.match(line.text) or line.is_step_header:
             return False
         return bool(_PAGE_NUMBER.search(line.text)) or any(seen[form] >= often for form in _forms(line))
 

@@ -27,6 +27,7 @@ _COLUMNS = {
     "detail": r"descriptions?( of .*)?|details?|beschreibung|descripción",
     "ignored": r"pictures?|photos?|images?|figures?|initials?|sign.*|done|ok|tips?|comments?",
 }
+_END = Block("heading", "", rank=LABEL_RANK + 3)
 
 
 def table_blocks(rows: Sequence[Row]) -> list[Block] | None:
@@ -127,6 +128,7 @@ def _steps(
             yield Block(
                 "numbered", text, lead=lead, page=said[0].page, number=int(count[1]) if count else None
             )
+    yield _END
 
 
 def _whole_rows(rows: Sequence[Row], number: int) -> list[Row]:
@@ -137,7 +139,7 @@ def _whole_rows(rows: Sequence[Row], number: int) -> list[Row]:
         if rest and whole and _NUMBER.fullmatch(_cell(whole[-1], number)):
             pairs = zip_longest(whole[-1], row, fillvalue=Block("paragraph", ""))
             whole[-1] = [
-                cell_of([above, replace(below, follows=above.page != below.page)]) for above, below in pairs
+                cell_of([above, replace(below, follows=below.page is not None)]) for above, below in pairs
             ]
         elif not rest or len(_filled(row)) == 1:
             whole.append(row)
@@ -155,9 +157,8 @@ def _captions(rows: Sequence[Row]) -> Iterator[Block]:
 
 
 def _list(name: str, entries: Sequence[str]) -> list[Block]:
-    rank = LABEL_RANK + 3
     items = [Block("bullet", entry) for entry in entries]
-    return [Block("heading", name, rank=rank), *items, Block("heading", "", rank=rank)] if items else []
+    return [replace(_END, text=name), *items, _END] if items else []
 
 
 def _cell(row: Row, at: int) -> str:

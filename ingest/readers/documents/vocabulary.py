@@ -82,4 +82,4 @@ def is_part(heading: str) -> bool:
 def section_name(heading: str) -> str:
     """A heading without its "Method 2 of 3:" or "Part 1:", unless that is all it says."""
     count = _METHOD.match(heading) or _PART.match(heading)
-    return (heading[count.end() :] if count else "").rstrip(": ") or heading.rstrip(": ")
+    return (heading[count.end() :] if count else "").rstrip(": ") or heading.rstrip(": ") or heading

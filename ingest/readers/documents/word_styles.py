@@ -102,10 +102,10 @@ class Styles:
             del counts[deeper]
         counts[depth] = number
         if re.match(STEP_WORD, pattern, re.I):
-            return Count(number, f"Step {number}: ")
+            return Count(number, "Step 1: ")
         if "Letter" in form or form == "lowerRoman":
             return Count(number, "a. ")
-        return Count(number, "1." * (pattern.count("%") - 1) + f"{number}. ")
+        return Count(number, "1." * (pattern.count("%") - 1) + "1. ")
 
     def _level(self, paragraph: Element) -> tuple[str | None, int, Element | None]:
         list_id = self._inherited(paragraph, "pPr/numPr/numId")

@@ -1,8 +1,10 @@
-"""The files were written for these tests and saved by LibreOffice Writer, with a header and a footer."""
+"""The files in files/ were written for these tests and saved by LibreOffice Writer."""
 
+import ctypes
 import io
 from pathlib import Path
 
+import pypdfium2
 import pytest
 from PIL import Image
 
@@ -65,3 +67,43 @@ def test_a_scanned_locked_cut_or_damaged_file_is_refused_with_its_reason(read):
     ):
         with pytest.raises(BadInputError, match=reason):
             read("a.pdf", content)
+
+
+def typeset(*pages):
+    """A PDF from pages of (x, y, text) in 10-point type, with y counted from the top."""
+    pdf = pypdfium2.PdfDocument.new()
+    for lines in pages:
+        page = pdf.new_page(595, 842)
+        for x, y, text in lines:
+            drawn = pypdfium2.raw.FPDFPageObj_NewTextObj(pdf, b"Helvetica", 10)
+            letters = (ctypes.c_ushort * (len(text) + 1))(*map(ord, text))
+            pypdfium2.raw.FPDFText_SetText(drawn, letters)
+            pypdfium2.raw.FPDFPageObj_Transform(drawn, 1, 0, 0, 1, x, 842 - y)
+            pypdfium2.raw.FPDFPage_InsertObject(page, drawn)
+        page.gen_content()
+    file = io.BytesIO()
+    pdf.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("drop", [0, 6, 12])
+def test_a_rows_number_may_stand_at_any_height(read, drop):
+    lines = [(72, 200, "Step"), (130, 200, "Action"), (72, 340, "Sign this sheet when you have finished.")]
+    for n in (1, 2, 3):
+        y = 190 + 32 * n
+        lines += [(72, y + drop, str(n)), (130, y, f"Undo bolt {n} and"), (130, y + 12, "keep it.")]
+    assert texts(read("a.pdf", typeset(lines))) == [f"Undo bolt {n} and keep it." for n in (1, 2, 3)]
+
+
+def test_a_step_goes_on_past_a_footer_a_header_and_a_broken_word(read):
+    frame = [(72, 40, "Bike service")]
+    first = [(72, 740, "1. Tighten the left-"), (72, 752, "hand nut."), (72, 764, "2. Lift the wheel and")]
+    second = [(72, 100, "put it aside."), (72, 112, "3. Oil the chain.")]
+    document = read(
+        "a.pdf", typeset([*frame, *first, (290, 810, "- 1 -")], [*frame, *second, (290, 810, "- 2 -")])
+    )
+    assert [(step.text, step.page) for step in document.instructions] == [
+        ("Tighten the left-hand nut.", 1),
+        ("Lift the wheel and put it aside.", 1),
+        ("Oil the chain.", 2),
+    ]

@@ -21,7 +21,7 @@ def texts(document):
     "marker",
     [
         *("{}. ", "{}) ", "{}.", "({}) ", "{} - ", "{}: ", "{}.\t", "{} ", "1. ", "1.{} "),
-        *("Step {}: ", "STEP {} - ", "Step {}\n", "- [ ] ", "☐ "),
+        *("Step {}: ", "STEP {} - ", "Step {}\n", "- [ ] ", "☐ ", "\u200b{}.\u200b "),
     ],
 )
 def test_steps_are_the_same_however_they_are_numbered(read, name, marker, gap):
@@ -117,7 +117,7 @@ def test_steps_that_sound_like_headings_are_kept(read, name):
 @both
 @pytest.mark.parametrize(("word", "methods"), [("Method", ["Stove", "Microwave"]), ("Part", [None, None])])
 def test_methods_branch_and_parts_do_not(read, name, word, methods):
-    text = f"# Eggs\n\n1. Beat the eggs.\n\n## {word} 1: Stove\n1. Fry them.\n\n## {word} 2: Microwave\n1. Zap them."
+    text = f"# Eggs\n\n1. Beat them.\n\n## {word} 1: Stove\n1. Fry.\n\n## {word} 2: Microwave\n1. Heat."
     steps = read(name, text).instructions
     assert [step.section for step in steps] == [None, "Stove", "Microwave"]
     assert [step.method for step in steps] == [None, *methods]
@@ -149,7 +149,7 @@ def test_numbered_clauses_hold_their_steps(read, name):
 
 @pytest.mark.parametrize("heading", ["## Step {}: {}", "### {}. {}", "**Step {}: {}**", "{}. **{}**"])
 def test_a_step_heading_is_the_title_of_the_text_below_it(read, heading):
-    text = f"# Paint\n\n{heading.format(1, 'Sand')}\n\nUse fine paper.\n\n{heading.format(2, 'Prime')}\n\nOne coat."
+    text = f"{heading.format(1, 'Sand')}\n\nUse fine paper.\n\n{heading.format(2, 'Prime')}\n\nOne coat."
     steps = read("paint.md", text).instructions
     assert [(step.title, step.text) for step in steps] == [
         ("Sand", "Sand. Use fine paper."),
