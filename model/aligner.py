@@ -7,17 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.records import Frames, Utterance, Vectors
-from model.chain import Array, Chain, Pace, occupancy
+from model.chain import Array, Chain, Pace
 from model.evidence import Evidence, picture_cuts, picture_evidence, speech_evidence, stems
-from model.reordering import likeliest_order
+from model.placing import Placement, place_steps
 from model.step_texts import StepTexts
 
 # People who talk also introduce, explain and taste; a silent recording is nearly all work.
 NARRATED, SILENT = Pace(filled=0.45, seamless=0.2), Pace(filled=0.92, seamless=0.85)
 NARRATION_WORDS_A_SECOND = 0.5
 MOST_MOMENTS = 2000
-# A moment goes to a pause only when that is this many times as likely as its likeliest step.
-PAUSE_ODDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -31,20 +29,13 @@ class Footage:
 
 
 @dataclass(frozen=True)
-class Placement:
-    start_seconds: float
-    end_seconds: float
-    peak_seconds: float
-    confidence: float
-
-
-@dataclass(frozen=True)
 class Alignment:
     """For n steps and T moments, whose middles are `times`.
 
     `f2k` (T, n) weighs the steps for each moment, and `k2f` (T,) the moments against the whole document.
     `attention` (n, T) is the probability that a moment shows a step, given the whole video and the order.
-    `placements` has one entry for each step: None when it is not shown.
+    `placements` has one entry for each step: None when it is not shown. `fit` ranks documents: it is
+    the log odds that the video follows these steps.
     """
 
     times: Array
@@ -52,6 +43,7 @@ class Alignment:
     k2f: Array
     attention: Array
     placements: tuple[Placement | None, ...]
+    fit: float
 
 
 def align(footage: Footage, steps: StepTexts) -> Alignment:
@@ -61,12 +53,13 @@ def align(footage: Footage, steps: StepTexts) -> Alignment:
     count, rows = len(steps.texts), steps.rows
     if not views:
         even = np.full((len(times), count), 1 / max(count, 1))
-        return Alignment(times, even, np.full(len(times), 1 / len(times)), 0 * even.T, (None,) * count)
+        return Alignment(
+            times, even, np.full(len(times), 1 / len(times)), 0 * even.T, (None,) * count, -math.inf
+        )
 
-    match = np.sum([view.key for view in views], axis=0)
+    key = np.sum([view.key for view in views], axis=0)
     # Either view is enough: a step may be done without a word, or told over a still picture.
     presence = np.max([view.presence for view in views], axis=0)
-    key = match.copy()
     for sentences in rows:
         key[sentences[0]] += presence[sentences].max()
     words = np.array([len(stems(sentence)) + 1 for sentence in steps.sentences]) ** 0.5
@@ -79,40 +72,14 @@ def align(footage: Footage, steps: StepTexts) -> Alignment:
         rows=rows,
         pace=NARRATED if words_said > NARRATION_WORDS_A_SECOND * times[-1] else SILENT,
     )
-    order = likeliest_order(chain)
-    attention, shown = occupancy(chain, order)
-    placements = place_steps(attention, [step for step in order if shown[step] > 0.5], times)
+    placements, attention, fit = place_steps(chain, times)
 
-    # The paper's Eq. 2 and 3, with the untrained match for v W s and the attended steps for the pooled document.
+    # The paper's Eq. 2 and 3, with the untrained match for v W s, and the attended steps as the document.
     logits = np.stack(
         [np.logaddexp.reduce(key[sentences]) - np.log(len(sentences)) for sentences in rows], axis=1
     )
     f2k = _softmax(logits)
-    return Alignment(times, f2k, _softmax((f2k * logits).sum(axis=1)), attention, placements)
-
-
-def place_steps(attention: Array, order: Sequence[int], times: Array) -> tuple[Placement | None, ...]:
-    """Gives the steps of `order` one stretch each, in that order, so that most moments are expected right."""
-    gain = attention - (1 - attention.sum(axis=0)) / PAUSE_ODDS
-    best = np.zeros(len(times) + 1)
-    opened, closed = {}, {}
-    for step in order:
-        running = np.concatenate([[0.0], np.cumsum(gain[step])])
-        opened[step] = best - running
-        closed[step] = running + np.concatenate([[-np.inf], np.maximum.accumulate(opened[step])[:-1]])
-        best = np.maximum.accumulate(closed[step])
-    placements: list[Placement | None] = [None] * len(attention)
-    start = len(times)
-    for step in reversed(order):
-        end = int(closed[step][: start + 1].argmax())
-        start = int(opened[step][:end].argmax())
-        inside = attention[step, start:end]
-        # Of moments that are all but equally sure, the middle one.
-        surest = np.flatnonzero(inside >= inside.max() - 0.01)
-        peak = start + surest[len(surest) // 2]
-        seconds = (float(times[start] - times[0]), float(times[end - 1] + times[0]), float(times[peak]))
-        placements[step] = Placement(*seconds, confidence=float(inside.max()))
-    return tuple(placements)
+    return Alignment(times, f2k, _softmax((f2k * logits).sum(axis=1)), attention, placements, fit)
 
 
 def _moments(footage: Footage, sentences: int) -> Array:

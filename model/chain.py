@@ -74,7 +74,7 @@ def _forward(chain: Chain, order: Sequence[int]) -> tuple[dict[int, Array], dict
 def _through(chain: Chain, step: int, mass: Array, *, backward: bool) -> Array:
     """Carries `mass` through a step; backward, time runs from the video's end."""
     way = slice(None, None, -1 if backward else 1)
-    first, second = (BEFORE_KEY, 1 - BEFORE_KEY)[way]
+    first, second = [BEFORE_KEY, 1 - BEFORE_KEY][way]
     mass = mass + chain.cuts[way] + np.log(SHOWN)
     for row in chain.rows[step][way]:
         dwell = chain.dwell[row, way]

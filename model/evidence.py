@@ -1,4 +1,4 @@
-"""How strongly each moment of a video speaks for each sentence of the steps: from its speech, and its frames."""
+"""How strongly each moment's speech and frame speak for each sentence of the steps."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _DOUBLED = re.compile(r"(\D)\1$")
 
 @dataclass(frozen=True)
 class Evidence:
-    """`key` and `dwell` (S, T) are a `Chain`'s. `presence` (S,) is the log odds of being anywhere in the video."""
+    """`key` and `dwell` (S, T) are a `Chain`'s. `presence` (S,) is the log odds of being shown at all."""
 
     key: Array
     dwell: Array
@@ -66,7 +66,7 @@ def speech_evidence(
     contrast = similarity - similarity.sum(axis=0) / (len(similarity) + 1)
     odds = np.exp(MEANING_SHARPNESS * contrast)[:, sayers]
     odds = np.vstack([odds / odds.mean(axis=1, keepdims=True), np.ones(len(sayers))])
-    by_moment = np.stack([np.bincount(moments, row, len(times)) for row in odds])
+    by_moment = np.stack([np.bincount(moments, row, len(times)) for row in odds], dtype=np.float64)
     spread = _spread(by_moment, MEANING_SECONDS, seconds)
     # In silence, the odds fall back to even.
     spread += 0.2 * spread[-1].mean()

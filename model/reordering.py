@@ -1,4 +1,4 @@
-"""Finds the order in which a video shows the steps. The written order stands unless the evidence is against it."""
+"""The order in which a video shows the steps: the written one, unless the evidence is against it."""
 
 import math
 from bisect import bisect_left
@@ -14,12 +14,12 @@ ROUNDS = 3
 MOVES_TRIED = 12
 
 
-def likeliest_order(chain: Chain) -> list[int]:
-    """Climbs from the written order, and from the order in which each step alone matches best."""
+def likeliest_order(chain: Chain) -> tuple[float, list[int]]:
+    """Climbs from the written order, and from that in which each step alone matches best. With its score."""
     best_moments = [_best_moment(chain, step) for step in range(len(chain.rows))]
     written = list(range(len(chain.rows)))
     starts = dict.fromkeys([tuple(written), tuple(sorted(written, key=best_moments.__getitem__))])
-    return max((_climb(chain, list(start), best_moments) for start in starts), key=lambda found: found[0])[1]
+    return max((_climb(chain, list(start), best_moments) for start in starts), key=lambda found: found[0])
 
 
 def _best_moment(chain: Chain, step: int) -> int:
