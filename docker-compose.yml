@@ -96,7 +96,7 @@ services:
       start_period: 30m # The first start downloads the model.
     restart: unless-stopped
 
-  # Tests overwrite the databases they are given, so they get their own.
+  # Tests write to the databases they are given, so they get their own.
   test:
     profiles: [test]
     build: {context: ., target: test}
