@@ -61,7 +61,7 @@ def bears_out(citation: Mapping[str, Any], question: Question, videos: Mapping[s
         if not citation.get("document") or not question.document.startswith(citation["document"]):
             return False
         if citation["kind"] in ("ingredient", "tool"):
-            return question.listed is not None and holds(citation["text"], question.listed)
+            return question.listed is not None and holds(citation["text"] or "", question.listed)
         return citation.get("instruction") in question.instructions
     name, start, end = citation.get("video") or "", citation.get("start"), citation.get("end")
     if question.clips:
@@ -75,6 +75,13 @@ def bears_out(citation: Mapping[str, Any], question: Question, videos: Mapping[s
     )
 
 
+def _without_places(response: Mapping[str, Any]) -> str:
+    """A time, a step's number or a file's name is not the fact that was asked for."""
+    names = {cited.get(field) for cited in response["citations"] for field in ("video", "document")} - {None}
+    places = [r"\d+(:\d\d)+", r"\b(step|instruction|page) \d+", r"\[\d+\]", r"\b\d+ of (the )?\d+\b"]
+    return re.sub("|".join([*map(re.escape, names), *places]), " ", response["answer"], flags=re.I)
+
+
 def fault(
     question: Question,
     response: Mapping[str, Any],
@@ -86,9 +93,7 @@ def fault(
         return "answered" if response["answered"] else None
     if not response["answered"]:
         return "declined"
-    # A time or a step's number is not the amount that was asked for.
-    said = re.sub(r"(?i)\d+(:\d\d)+|\b(step|instruction|page) \d+|\[\d+\]", " ", response["answer"])
-    if not all(holds(said, fact) for fact in question.facts):
+    if not all(holds(_without_places(response), fact) for fact in question.facts):
         return "lacks the fact"
     if len(response["answer"].split()) > MOST_WORDS:
         return "too long"

@@ -43,6 +43,8 @@ def _marked(block: Block) -> Block | None:
             return None  # an amount: "2 eggs", "1.5 litres"
         if style == "step" and text[:1].islower() and match[0].strip()[-1].isdigit():
             return None  # a reference: "step 3 until it is clean"
+        if match[0].startswith("(") and not text:
+            return None  # an equation's number
         number: int | None
         if count.isdigit():
             number = int(count)

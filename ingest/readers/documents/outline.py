@@ -9,7 +9,8 @@ from core.records import DocumentContent, Instruction
 from ingest.readers.documents.blocks import Block, is_short, one_line, with_detail
 from ingest.readers.documents.headings import LABEL_RANK, settle_headings
 from ingest.readers.documents.lists import find_lists, style_of
-from ingest.readers.documents.vocabulary import CALLOUT, TIP, Role, is_method, is_part, role_of, section_name
+from ingest.readers.documents.naming import instruction_of, with_opening_titles, without_lone_method
+from ingest.readers.documents.vocabulary import CALLOUT, TIP, Role, is_method, is_part, role_of
 
 NO_STEPS = (
     "No steps were found. Steps are read from a numbered list, a table of steps, headings such as "
@@ -63,7 +64,7 @@ def read_outline(blocks: Iterable[Block], cluttered: bool = False) -> Outline:
     sources = (match[1].rstrip(".,") for block in found if (match := _SOURCE.match(block.text)))
     return Outline(
         title=one_line(title.text).rstrip(": ") if title else None,
-        instructions=without_lone_method(_instructions(passages, how_to, cluttered)),
+        instructions=without_lone_method(with_opening_titles(_instructions(passages, how_to, cluttered))),
         ingredients=_listed(passages, "ingredients"),
         tools=_listed(passages, "tools"),
         source=next(sources, None),
@@ -74,13 +75,6 @@ def _visible(block: Block) -> Block:
     if not _INVISIBLE.search(block.text):
         return block
     return replace(block, text=_INVISIBLE.sub("", block.text).strip(), lead=_INVISIBLE.sub("", block.lead))
-
-
-def without_lone_method(instructions: list[Instruction]) -> tuple[Instruction, ...]:
-    """One method alone is no alternative."""
-    if len({instruction.method for instruction in instructions} - {None}) > 1:
-        return tuple(instructions)
-    return tuple(instruction.model_copy(update={"method": None}) for instruction in instructions)
 
 
 def _title(blocks: list[Block]) -> Block | None:
@@ -143,7 +137,7 @@ def _instructions(passages: list[Passage], how_to: bool, cluttered: bool) -> lis
         steps = numbered
     if not steps and how_to:
         steps = [(passage, step) for passage in possible for step in _items(passage.blocks, "bullet")]
-    return [_instruction(step, passage.headings) for passage, step in steps if one_line(step.text)]
+    return [instruction_of(step, passage.headings) for passage, step in steps if one_line(step.text)]
 
 
 def _is_division(heading: Block) -> bool:
@@ -182,34 +176,6 @@ def _paragraphs(blocks: list[Block]) -> list[Block]:
     lines = paragraphs[0].text.split("\n")
     wrapped = len({line[:1].islower() for line in lines}) > 1
     return paragraphs if wrapped else [replace(paragraphs[0], text=line) for line in lines]
-
-
-def _instruction(step: Block, headings: tuple[Block, ...]) -> Instruction:
-    names = [one_line(heading.text) for heading in headings]
-    section = next((name for name in reversed(names) if role_of(name) != "steps" or _is_stage(name)), None)
-    method = next((name for name in names if is_method(name)), None)
-    return Instruction(
-        text=step.text,
-        title=title_of(step.text, step.lead),
-        section=section and section_name(section),
-        method=method and section_name(method),
-        page=step.page,
-    )
-
-
-def _is_stage(heading: str) -> bool:
-    """A heading "Directions" names no section, but "Preparation" and "Directions for the sauce" may."""
-    return re.search(r"^preparation\W*$| for ", heading, re.I) is not None
-
-
-def title_of(text: str, lead: str) -> str | None:
-    """A step's bold opening, if it stands alone; in "**Stir** the soup" it is only emphasis."""
-    lead, text = one_line(lead), one_line(text)
-    rest = text.removeprefix(lead).strip()
-    stands_alone = lead.endswith((*".:!?",)) or rest.startswith((*".:-\u2013\u2014",)) or rest[:1].isupper()
-    if not (rest and text.startswith(lead) and stands_alone) or CALLOUT.match(text):
-        return None
-    return lead.rstrip(".:! ") or None
 
 
 def _is_amount(block: Block) -> bool:

@@ -14,7 +14,8 @@ from core.names import name_key
 from core.records import Instruction
 from ingest.readers.documents.blocks import is_short, one_line
 from ingest.readers.documents.markup import plain_text
-from ingest.readers.documents.outline import Outline, title_of, without_lone_method
+from ingest.readers.documents.naming import title_of, without_lone_method
+from ingest.readers.documents.outline import Outline
 from ingest.readers.documents.vocabulary import STEP_WORD, is_method, role_of, section_name
 
 # With an address that it has no reader for, recipe-scrapers reads the schema.org markup.

@@ -157,6 +157,18 @@ def test_a_step_heading_is_the_title_of_the_text_below_it(read, heading):
     ]
 
 
+@pytest.mark.parametrize(
+    ("last", "titles"),
+    [
+        ("Save it.", ["Sort the rows", "Add a chart", None]),
+        ("Save the file under a name that you will know again. Close it.", [None, None, None]),
+    ],
+)
+def test_short_opening_sentences_are_titles_where_every_step_has_one(read, last, titles):
+    text = f"1. Sort the rows. Choose Data.\n2. Add a chart: Press F11.\n3. {last}"
+    assert [step.title for step in read("a.txt", text).instructions] == titles
+
+
 def test_bold_emphasis_is_no_title(read):
     steps = read("a.md", "1. **Stir** the soup.\n2. **Rest it.** Ten minutes will do.").instructions
     assert [step.title for step in steps] == [None, "Rest it"]
