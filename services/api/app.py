@@ -6,13 +6,14 @@ from typing import Any
 from fastapi import FastAPI
 from prometheus_client import CollectorRegistry
 
-from services.api import alignment, documents, health, ingest, search, tasks, videos
+from services.api import alignment, documents, health, ingest, procedure, search, tasks, videos
 from services.api.access import OPEN_PATHS, Access, Gate
 from services.api.problems import RESPONSES, handle_errors
 from services.application import Application
 
 ROUTERS = [
     search.router,
+    procedure.router,
     alignment.router,
     ingest.router,
     videos.router,

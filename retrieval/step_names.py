@@ -1,0 +1,100 @@
+"""From the names people type to a task and its steps."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from core.errors import BadInputError, NotFoundError
+from core.names import name_key
+from core.prediction import rank_tasks
+from core.records import Corrections, Inference
+from core.routine import Routine
+from core.task import StepBook
+from store.stores import Stores
+
+SUGGESTIONS = 3
+# Looking for near misses is slow, so a long list of unknown names gets them for its first few only.
+MAX_HINTS = 10
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`steps` has an id for each name, or the name as it was typed where the task has no such step."""
+
+    routine: Routine
+    steps: list[str]
+    task_probability: float = 1.0
+
+
+def read_steps(stores: Stores, names: Sequence[str], task: str | None) -> Reading:
+    """Reads the names as steps of `task` or, without one, of the task they fit best."""
+    if task is not None:
+        routine = stores.routine(stores.find_task(task).id)
+        return Reading(routine, step_ids(stores, routine, names))
+    candidates = [stores.routine(task_id) for task_id in _tasks_with(stores, names)]
+    routine, probability = rank_tasks([(r, step_ids(stores, r, names)) for r in candidates])[0]
+    return Reading(routine, step_ids(stores, routine, names), probability)
+
+
+def step_ids(stores: Stores, routine: Routine, names: Sequence[str]) -> list[str]:
+    """A step goes by its id, its name, a name it had before a rename or merge, or its name's words alone."""
+    task, library = routine.task, stores.library
+    book = StepBook(
+        library.corrections.get(task.id) or Corrections(task_id=task.id),
+        library.inferences.get(task.id) or Inference(task_id=task.id),
+    )
+    exact = {name_key(name): step for step, name in task.steps.items()}
+    uses = Counter(map(_words, task.steps.values()))
+    loose = {_words(name): step for step, name in task.steps.items() if uses[_words(name)] == 1}
+
+    def step_id(name: str) -> str:
+        meanings = (name, exact.get(name_key(name)), book.enter(name), loose.get(_words(name)))
+        return next((step for step in meanings if step is not None and step in task.steps), name)
+
+    return [step_id(name) for name in names]
+
+
+def known_steps(stores: Stores, routine: Routine, names: Sequence[str]) -> list[str]:
+    """As `step_ids`, but a name that the task does not have is an error."""
+    task, steps = routine.task, step_ids(stores, routine, names)
+    for step in steps:
+        if step not in task.steps:
+            hint = suggestion(step, task.steps.values()) or "`stepsight graph` lists its steps."
+            raise NotFoundError(f'"{task.name}" has no step "{step}". {hint}')
+    return steps
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A "Did you mean" sentence, or nothing if no known name is close or holds the words."""
+    spellings, words = {_words(other): other for other in known}, _words(name)
+    holding = sorted((key for key in spellings if f" {words} " in f" {key} "), key=len)
+    close = list(dict.fromkeys([*holding, *get_close_matches(words, spellings, SUGGESTIONS, 0.7)]))
+    listed = " or ".join(f'"{spellings[key]}"' for key in close[:SUGGESTIONS])
+    return f"Did you mean {listed}?" if close else ""
+
+
+def _tasks_with(stores: Stores, names: Sequence[str]) -> list[str]:
+    """The ids of the tasks that have the most of these steps."""
+    tasks = stores.graph.tasks()
+    if not tasks:
+        raise NotFoundError("The library has no tasks yet. Add some with `stepsight ingest FOLDER`.")
+    if len(tasks) == 1:
+        return [tasks[0].id]
+    if not names:
+        raise BadInputError("Give the task, or at least one step to tell it by.")
+    steps = [(t.id, step, name) for t in tasks for step, name in stores.routine(t.id).task.steps.items()]
+    wanted = {*names, *map(_words, names)}
+    found = Counter(task for task, step, name in steps if step in wanted or _words(name) in wanted)
+    if not found:
+        hint = (
+            suggestion(names[0], (name for _, _, name in steps)) or "`stepsight graph TASK` lists a task's."
+        )
+        raise NotFoundError(f'No task has a step "{names[0]}". {hint}')
+    return [task for task, count in found.items() if count == max(found.values())]
+
+
+def _words(name: str) -> str:
+    key = name_key(name)
+    return " ".join(re.findall(r"[^\s_.,;:!?'\"`()\u2018-\u201d-]+", key)) or key

@@ -1,0 +1,83 @@
+"""What comes next, what went wrong, and people's rules on what must come first."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from core.records import Corrections, Inference, Rule
+from core.rules import with_rule, without_rule
+from core.task import Task
+from retrieval.procedure import CheckView, PredictionView, check_steps, predict_steps
+from retrieval.rules import RulesView, rules_view
+from retrieval.step_names import known_steps
+from services.api.dependencies import App, Body, Reference, Words
+from services.application import Application
+
+router = APIRouter(prefix="/v1", tags=["Steps"])
+
+Steps = Annotated[
+    list[Words], Field(max_length=1000, description="Names or ids, in the order they were done.")
+]
+TaskName = Annotated[Words | None, Field(description="A name or an id. Left out, the steps tell the task.")]
+
+
+class PredictRequest(Body):
+    history: Steps = []
+    task: TaskName = None
+    horizon: int = Field(default=5, ge=0, le=100, description="The most steps to plan.")
+
+
+class CheckRequest(Body):
+    steps: Steps
+    task: TaskName = None
+    finished: bool = Field(default=False, description="The run is over, so steps still due are missing.")
+
+
+class RuleRequest(Body):
+    step: Words
+    needs: Words = Field(description="The step that must come first.")
+    holds: bool = Field(default=True, description="True pins the rule, false strikes it.")
+
+
+@router.post("/predict")
+def predict(app: App, request: PredictRequest) -> PredictionView:
+    """The next step with its probability, and a plan that breaks no prerequisite."""
+    return predict_steps(app.stores, request.history, request.task, request.horizon)
+
+
+@router.post("/check")
+def check(app: App, request: CheckRequest) -> CheckView:
+    """Wrong, misordered and missing steps, each with its place and a reason."""
+    return check_steps(app.stores, request.steps, request.task, request.finished)
+
+
+@router.get("/tasks/{task}/rules")
+def list_rules(app: App, task: Reference) -> RulesView:
+    """The pinned and struck rules. The task's graph has every rule in force."""
+    return rules_view(app.stores, task)
+
+
+@router.post("/tasks/{task}/rules")
+def set_rule(app: App, task: Reference, request: RuleRequest) -> RulesView:
+    """Pins or strikes a rule. It outranks videos and documents, and survives ingesting them again."""
+    return _edit(app, task, request.step, request.needs, request.holds)
+
+
+@router.delete("/tasks/{task}/rules")
+def unpin_rule(
+    app: App, task: Reference, step: Annotated[Words, Query()], needs: Annotated[Words, Query()]
+) -> RulesView:
+    """Takes back a pin or a strike, so that videos and documents decide again."""
+    return _edit(app, task, step, needs, None)
+
+
+def _edit(app: Application, reference: str, step: str, needs: str, holds: bool | None) -> RulesView:
+    def edit(task: Task, corrections: Corrections) -> Corrections:
+        step_id, needs_id = known_steps(app.stores, app.stores.routine(task.id), [step, needs])
+        inference = app.stores.library.inferences.get(task.id) or Inference(task_id=task.id)
+        if holds is None:
+            return without_rule(task, corrections, inference, step_id, needs_id)
+        return with_rule(task, corrections, inference, Rule(step=step_id, needs=needs_id, holds=holds))
+
+    return rules_view(app.stores, app.editor.correct(reference, edit))

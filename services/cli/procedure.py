@@ -1,0 +1,137 @@
+"""The predict, check and rule commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from services.cli.client import connect
+from services.cli.options import JsonOption, LibraryOption, TaskOption
+from services.cli.output import print_json, print_table, say
+
+commands = typer.Typer()
+rules = typer.Typer(help="Pin, strike or list rules on what must come first.", no_args_is_help=True)
+commands.add_typer(rules, name="rule")
+
+SHOWN_STEPS = 5
+Steps = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="STEP...", help="The steps done, in order. Put quotes around each name."),
+]
+TaskArgument = Annotated[str, typer.Argument(help="A task's name or id.")]
+StepArgument = Annotated[str, typer.Argument(help="The later step.")]
+NeedsArgument = Annotated[str, typer.Argument(help="The step that comes first.")]
+
+
+@commands.command()
+def predict(
+    steps: Steps = None,
+    task: TaskOption = None,
+    horizon: Annotated[int, typer.Option(min=0, max=100, help="The most steps to plan.")] = 5,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say what comes next after these steps, and plan the rest."""
+    with connect(library) as client:
+        found = client.post("/v1/predict", history=steps or [], task=task, horizon=horizon)
+    if as_json:
+        print_json(found)
+        return
+    _say_task(found)
+    if found["finished"]:
+        say("Finished: no step is left to do.")
+        return
+    chances = [(step["probability"], step["step"]) for step in found["next"]]
+    likeliest = sorted([*chances, (found["end_probability"], "(the end)")], reverse=True)[:SHOWN_STEPS]
+    print_table(
+        ["chance", "next"], ([f"{chance:.0%}", step] for chance, step in likeliest if chance >= 0.005)
+    )
+    if found["plan"]:
+        say("Plan:")
+    for number, step in enumerate(found["plan"], 1):
+        say(f"{number:>3}. {step}")
+
+
+@commands.command()
+def check(
+    steps: Steps = None,
+    task: TaskOption = None,
+    finished: Annotated[
+        bool, typer.Option("--finished", help="The run is over: steps still due are missing.")
+    ] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find wrong, misordered and missing steps."""
+    with connect(library) as client:
+        found = client.post("/v1/check", steps=steps or [], task=task, finished=finished)
+    if as_json:
+        print_json(found)
+        return
+    _say_task(found)
+    for mistake in found["mistakes"]:
+        place = f"step {mistake['index'] + 1}" if mistake["index"] < len(steps or []) else "the end"
+        say(f"At {place}, {mistake['kind'].replace('_', ' ')}: {mistake['reason']}")
+    if not found["mistakes"]:
+        say("No mistakes." if finished else "No mistakes so far.")
+        if not found["usual_order"]:
+            say("The order is an unusual one.")
+
+
+@rules.command()
+def pin(
+    task: TaskArgument,
+    step: StepArgument,
+    needs: NeedsArgument,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make STEP need NEEDS first, whatever videos and documents say."""
+    _rules(library, as_json, task, "POST", json={"step": step, "needs": needs, "holds": True})
+
+
+@rules.command()
+def strike(
+    task: TaskArgument,
+    step: StepArgument,
+    needs: NeedsArgument,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Let STEP be done without NEEDS before it."""
+    _rules(library, as_json, task, "POST", json={"step": step, "needs": needs, "holds": False})
+
+
+@rules.command()
+def unpin(
+    task: TaskArgument,
+    step: StepArgument,
+    needs: NeedsArgument,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Take back a pin or a strike."""
+    _rules(library, as_json, task, "DELETE", params={"step": step, "needs": needs})
+
+
+@rules.command("list")
+def list_rules(task: TaskArgument, library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """List a task's pinned and struck rules."""
+    _rules(library, as_json, task, "GET")
+
+
+def _rules(library: Path | None, as_json: bool, task: str, method: str, **options: Any) -> None:
+    with connect(library) as client:
+        found = client.call(method, f"/v1/tasks/{client.id_of('task', task)}/rules", **options)
+    if as_json:
+        print_json(found)
+    elif found["rules"]:
+        rows = (["pinned" if r["holds"] else "struck", r["step"], r["needs"]] for r in found["rules"])
+        print_table(["rule", "step", "needs"], rows)
+    else:
+        say(f"{found['task']} has no pinned or struck rules. `stepsight graph` shows the mined ones.")
+
+
+def _say_task(found: dict[str, Any]) -> None:
+    chance = found["task_probability"]
+    say(f"Task: {found['task']}" + (f" ({chance:.0%} sure; --task names another)" if chance < 0.995 else ""))
