@@ -12,6 +12,7 @@ from core.errors import ConflictError, NotFoundError
 from core.jobs import Job
 from core.names import short_hash
 from core.records import Corrections, Document, Frames, Inference, Record, StoredFile, Vectors, Video
+from core.reports import Report
 from store.files import Shelf, read_record, replacing, write_record
 
 FORMAT = 1
@@ -60,11 +61,13 @@ class Library:
         check_folder(folder)
         self.folder = folder.absolute()
         self.uploads = self.folder / "uploads"
+        self.summarizer = self.folder / "models" / "summarizer.safetensors"
         self.videos = Shelf(self.folder / "videos", Video)
         self.documents = Shelf(self.folder / "documents", Document)
         self.corrections = Shelf(self.folder / "corrections", Corrections)
         self.inferences = Shelf(self.folder / "inferences", Inference)
         self.jobs = Shelf(self.folder / "jobs", Job)
+        self.reports = Shelf(self.folder / "reports", Report)
         if manifest := read_record(self.folder / "library.json", Manifest):
             self.manifest = manifest
         else:

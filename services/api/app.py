@@ -6,15 +6,32 @@ from typing import Any
 from fastapi import FastAPI
 from prometheus_client import CollectorRegistry
 
-from services.api import alignment, documents, health, ingest, procedure, search, tasks, videos
+from services.api import (
+    alignment,
+    ask,
+    documents,
+    frames,
+    health,
+    ingest,
+    procedure,
+    runs,
+    search,
+    summaries,
+    tasks,
+    videos,
+)
 from services.api.access import OPEN_PATHS, Access, Gate
 from services.api.problems import RESPONSES, handle_errors
 from services.application import Application
 
 ROUTERS = [
+    ask.router,
     search.router,
     procedure.router,
+    runs.router,
+    frames.router,
     alignment.router,
+    summaries.router,
     ingest.router,
     videos.router,
     documents.router,

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from core.errors import StepsightError
-from services.cli import alignment, ingest, library, procedure, search
+from services.cli import alignment, ask, follow, ingest, library, procedure, search, summaries, training
 from services.cli.output import say
 
 app = typer.Typer(
@@ -18,8 +18,12 @@ app = typer.Typer(
 app.add_typer(ingest.commands)
 app.add_typer(library.commands)
 app.add_typer(search.commands)
+app.add_typer(ask.commands)
 app.add_typer(procedure.commands)
+app.add_typer(follow.commands)
 app.add_typer(alignment.commands)
+app.add_typer(summaries.commands)
+app.add_typer(training.commands)
 
 
 def main() -> None:
