@@ -37,6 +37,10 @@ class Passage:
         roles = [role for heading in self.headings if (role := role_of(heading.text))]
         return roles[-1] if roles else None
 
+    @property
+    def holds_steps(self) -> bool:
+        return self.role in (None, "steps")
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -101,7 +105,7 @@ def _title(blocks: list[Block]) -> Block | None:
 
 def _passages(blocks: list[Block]) -> list[Passage]:
     passages = [Passage(())]
-    counting, count = passages[0], None
+    last_step: tuple[Passage, Block] | None = None
     for block in blocks:
         here = passages[-1]
         if block.kind == "heading":
@@ -109,23 +113,31 @@ def _passages(blocks: list[Block]) -> list[Passage]:
             passages.append(Passage((*above, block) if block.text else tuple(above)))
             continue
         if block.kind == "numbered" and block.depth == 0:
-            label = here.headings[-1] if here.headings and here.headings[-1].rank >= LABEL_RANK else None
-            opens = not any(other.kind == "numbered" and not _is_amount(other) for other in here.blocks)
-            if label and opens and here.role not in (None, "steps"):
-                # A label such as "Warning" does not say where it ends: the steps' count going on does.
-                if count is not None and block.number == count + 1:
-                    passages.append(here := Passage(counting.headings))
-                elif (here.blocks or not role_of(label.text)) and not _is_amount(block):
-                    ended = [h for h in here.headings if h.rank < LABEL_RANK or not role_of(h.text)]
-                    passages.append(here := Passage(tuple(ended)))
-            if here.role in (None, "steps"):
-                counting, count = here, block.number
+            if not here.holds_steps and (headings := _resumed(block, here, last_step)) is not None:
+                passages.append(here := Passage(headings))
+            if here.holds_steps:
+                last_step = here, block
         here.blocks.append(block)
     return passages
 
 
+def _resumed(item: Block, here: Passage, last_step: tuple[Passage, Block] | None) -> tuple[Block, ...] | None:
+    """The headings that `item` lies under, if it is a step and "Tools" or "Warning" ended unmarked."""
+    if any(block.kind == "numbered" and not _is_amount(block) for block in here.blocks):
+        return None
+    heading = here.headings[-1]
+    is_label = heading.rank >= LABEL_RANK
+    if is_label and last_step and last_step[1].number and item.number == last_step[1].number + 1:
+        return last_step[0].headings
+    has_own_text = is_label and (not role_of(heading.text) or (here.blocks and last_step is None))
+    has_own_list = here.role != "aside" and any(block.kind == "bullet" for block in here.blocks)
+    if _is_amount(item) or not (has_own_text or has_own_list):
+        return None
+    return tuple(other for other in here.headings if role_of(other.text) in (None, "steps"))
+
+
 def _instructions(passages: list[Passage], how_to: bool, cluttered: bool) -> list[Instruction]:
-    possible = [passage for passage in passages if passage.role in (None, "steps")]
+    possible = [passage for passage in passages if passage.holds_steps]
     headed = [passage for passage in possible if passage.role or any(map(_is_division, passage.headings))]
     numbered = [(passage, step) for passage in possible for step in _items(passage.blocks, "numbered")]
     steps = [(passage, step) for passage in headed for step in _items(passage.blocks, "numbered")]

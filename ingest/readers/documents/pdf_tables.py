@@ -41,9 +41,17 @@ def parts_of(
     sheet: Sheet, lines: list[Line], running: set[Line], edges: tuple[float, ...]
 ) -> Iterator[Table | list[Line]]:
     """The page's tables and runs of lines, from the top down. `edges` are those of a table left open."""
-    boxes = [_around(grid) for grid in sheet.grids]
-    # A step table's header row also recurs at the top of each page.
-    body = [box for box in boxes if box[3] > MARGIN * sheet.height and box[1] < (1 - MARGIN) * sheet.height]
+    # The innermost table first, since a template may draw a frame around the page.
+    grids = sorted(sheet.grids, key=lambda grid: _around(grid)[3] - _around(grid)[1])
+    boxes = [_around(grid) for grid in grids]
+    # A table's header row also recurs at the top of each page, but is no running header.
+    body = [
+        box
+        for box, grid in zip(boxes, grids, strict=True)
+        if box[3] > MARGIN * sheet.height
+        and box[1] < (1 - MARGIN) * sheet.height
+        and all(cell[3] - cell[1] < sheet.height / 2 for row in grid for cell in row if cell)
+    ]
     kept = [line for line in lines if line not in running or any(_inside(line.main, box) for box in body)]
 
     def grid_of(line: Line) -> int | None:
@@ -60,7 +68,7 @@ def parts_of(
         words = [word for line in run for word in line.words]
         cells = [
             [lines_of((word for word in words if box and _inside(word, box)), sheet.number) for box in row]
-            for row in sheet.grids[at]
+            for row in grids[at]
         ]
         yield _table(cells)
 

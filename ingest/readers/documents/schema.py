@@ -47,7 +47,9 @@ def _read_recipe(html: str, address: str) -> Outline | None:
     for key in data.keys() & {"name", "recipeInstructions", "recipeIngredient"}:
         data[key] = _cleaned(data[key], _HIDE_ANGLES)
     lines = _texts(_attempt(scraper.instructions_list))
-    instructions = tuple(_recipe_steps(_split_count(lines), data.get("recipeInstructions")))
+    instructions = without_lone_method(
+        list(_recipe_steps(_split_count(lines), data.get("recipeInstructions")))
+    )
     if not instructions:
         return None
     return Outline(
@@ -103,7 +105,9 @@ def _recipe_steps(lines: tuple[str, ...], stated: Any) -> Iterator[Instruction]:
             title = line
         else:
             if not (section and role_of(section) == "aside"):
-                yield Instruction(text=line, title=_step_title(title), section=section)
+                names = (section or "", title or "", line.partition(": ")[0] if ": " in line else "")
+                method = next((section_name(name) for name in names if is_method(name)), None)
+                yield Instruction(text=line, title=_step_title(title), section=section, method=method)
             title = None
 
 

@@ -53,6 +53,7 @@ _COUNT = r"\s*#?(?:\d+|[a-z]|one|two|three|four|five|i{1,3}|iv)\b(?:\s*of\s*\d+)
 _METHOD = re.compile(
     rf"(?:method|option|alternative|variant|approach|methode|méthode|método)(?![a-z]){_COUNT}", re.I
 )
+_NAMED_METHOD = re.compile(r"([\w-]+ ){1,3}method:?", re.I)
 _PART = re.compile(rf"(?:part|phase|stage|teil|partie|parte)(?![a-z]){_COUNT}", re.I)
 TIP = re.compile(r"\W*((pro|top|expert|chef'?s) )?(tip|hint|tipp|astuce)s?\s*\d*\s*[:!\u2013\u2014-]", re.I)
 CALLOUT = re.compile(
@@ -72,7 +73,7 @@ def role_of(heading: str) -> Role | None:
 
 
 def is_method(heading: str) -> bool:
-    return _METHOD.match(heading) is not None
+    return bool(_METHOD.match(heading) or (_NAMED_METHOD.fullmatch(heading) and not role_of(heading)))
 
 
 def is_part(heading: str) -> bool:

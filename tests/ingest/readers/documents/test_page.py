@@ -62,6 +62,12 @@ def test_a_recipes_steps_are_clean_however_they_are_stated(read, instructions):
     assert texts(read("a.html", recipe(instructions))) == ["Cut & trim.", "Grill it."]
 
 
+def test_a_recipes_named_methods_are_alternatives(read):
+    steps = ["Rub the pork.", "Oven method: Roast it.", "Slow cooker method: Stew it.", "Shred it."]
+    methods = [step.method for step in read("a.html", recipe(steps)).instructions]
+    assert methods == [None, "Oven method", "Slow cooker method", None]
+
+
 def test_less_than_and_greater_than_signs_survive_cleaning(read):
     said = "Keep it < 60 C and > 40 C."
     assert texts(read("a.html", recipe([step(said)]))) == [said]

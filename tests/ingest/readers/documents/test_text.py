@@ -58,6 +58,13 @@ def test_a_list_on_one_line_is_split_at_its_commas(read, name):
     assert texts(document) == STEPS[:2]
 
 
+@both
+@pytest.mark.parametrize("heading", ["## Tools", "Tools:"])
+def test_steps_need_no_heading_to_follow_the_tools(read, name, heading):
+    document = read(name, f"{heading}\n- Kettle\n\n1. Boil the water.\n2. Warm the pot.")
+    assert (document.tools, texts(document)) == (("Kettle",), STEPS[:2])
+
+
 def test_amounts_that_happen_to_count_up_stay_in_the_ingredients(read):
     document = read("cake.txt", "Ingredients\n1 Egg\n2 Apples\nSugar\n\n1. Mix them.\n2. Bake it.")
     assert document.ingredients == ("1 Egg", "2 Apples", "Sugar")
