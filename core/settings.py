@@ -19,9 +19,13 @@ class Settings(BaseSettings):
     transcriber: str = "openai/whisper-base"
     device: str | None = None
 
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     mllm: str = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
     mllm_url: str | None = None
     mllm_key: SecretStr | None = None
+
+    max_runs: int = Field(default=32, ge=1)
+    run_idle_seconds: float = Field(default=600.0, gt=0, le=86_400)
 
     neo4j_uri: str | None = None
     neo4j_user: str = "neo4j"

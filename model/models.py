@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import torch
 
     from model.encoder import FrameEncoder
+    from model.mllm import Mllm
+    from model.reranker import Reranker
     from model.transcriber import Transcriber
 
 T = TypeVar("T")
@@ -59,6 +61,29 @@ class Models:
             return Transcriber(model_folder(self._settings.transcriber, "model.safetensors"), self.device())
 
         return self._once("transcriber", load)
+
+    def reranker(self) -> "Reranker":
+        def load() -> "Reranker":
+            from model.reranker import Reranker
+
+            return Reranker(model_folder(self._settings.reranker, "model.safetensors"), self.device())
+
+        return self._once("reranker", load)
+
+    def mllm(self) -> "Mllm":
+        def load() -> "Mllm":
+            name, url, key = self._settings.mllm, self._settings.mllm_url, self._settings.mllm_key
+            if url:
+                from model.remote_mllm import RemoteMllm
+
+                return RemoteMllm(url, name, key.get_secret_value() if key else None)
+            from model.local_mllm import LocalMllm
+
+            return LocalMllm(
+                model_folder(name, "model*.safetensors", ("*.json", "*.txt", "*.jinja")), self.device()
+            )
+
+        return self._once("mllm", load)
 
     def _once(self, key: str, load: Callable[[], T]) -> T:
         if key not in self._loaded:

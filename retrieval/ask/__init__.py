@@ -1,0 +1,1 @@
+"""Cited answers: the graph decides, the language model speaks, and the evidence has the last word."""

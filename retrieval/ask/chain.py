@@ -1,0 +1,216 @@
+"""The chain behind `ask`: retrieval, graph context, frames and the MLLM."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from langchain_core.runnables import Runnable, RunnableLambda
+from PIL.Image import Image
+
+from core.clock import clock
+from model.models import Models
+from retrieval.ask.answers import NO_EVIDENCE, Answer, Citation, context_view
+from retrieval.ask.findings import SURE_SCORE, Findings, find
+from retrieval.ask.grounding import is_borne_out, is_description
+from retrieval.ask.order import OrderAnswers
+from retrieval.ask.passages import Passage, Scope
+from retrieval.ask.questions import Question, read_question
+from retrieval.ask.speaking import checked_sentences, cited_frames, fits_frames, write_prompt
+from retrieval.ask.supplies import list_supplies
+from retrieval.ask.words import shortened, stems
+from retrieval.context import GraphContext, graph_context
+from retrieval.search import search
+from store.stores import Stores
+
+RETRIEVED_VIDEOS = 5
+# A second passage that scores this near to the best may be the one that is wanted.
+RUNNER_UP = 1.5
+QUOTED_WORDS = 48
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """`frame` is what a live run's camera sees now."""
+
+    question: str
+    scope: Scope = field(default_factory=Scope)
+    graph: Literal["library", "retrieved"] = "library"
+    frame: Image | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    inquiry: Inquiry
+    findings: Findings
+    context: GraphContext | None = None
+
+
+class Asker:
+    def __init__(self, stores: Stores, models: Models) -> None:
+        self._stores, self._models = stores, models
+        self.chain: Runnable[Inquiry, str | Answer] = (
+            RunnableLambda(self._retrieve) | RunnableLambda(self._add_context) | RunnableLambda(self._respond)
+        )
+
+    def stream(self, inquiry: Inquiry) -> Iterator[str | Answer]:
+        """Pieces of the answer's text as they are checked, if it comes in pieces, and last the answer."""
+        return self.chain.stream(inquiry)
+
+    def _retrieve(self, inquiry: Inquiry) -> Case:
+        return Case(inquiry, find(self._stores, self._models, read_question(inquiry.question), inquiry.scope))
+
+    def _add_context(self, case: Case) -> Case:
+        if not case.findings.evidence or (best := case.findings.evidence[0].passage).task_id is None:
+            return case
+        video, videos = case.inquiry.scope.video, None
+        if video:
+            videos = [video.id]
+        elif case.inquiry.graph == "retrieved":
+            found = search(self._stores, self._models, case.inquiry.question, RETRIEVED_VIDEOS, best.task_id)
+            videos = [result.video_id for result in found.results]
+        step = best.step_id or self._step_spoken_in(best)
+        if best.kind == "task" and (number := case.findings.question.ordinal) is not None:
+            steps = OrderAnswers(
+                self._stores, graph_context(self._stores, best.task_id, None, videos)
+            ).in_order()
+            if not 1 <= number <= len(steps):
+                return Case(case.inquiry, Findings(case.findings.question))
+            step = steps[number - 1]
+        return replace(case, context=graph_context(self._stores, best.task_id, step, videos))
+
+    def _step_spoken_in(self, passage: Passage) -> str | None:
+        said = passage.citation
+        if said is None or said.video_id is None or said.start is None or said.end is None:
+            return None
+        middle = (said.start + said.end) / 2
+        return next(
+            (
+                c.step_id
+                for c in self._stores.graph.clips_of_videos([said.video_id])
+                if c.start <= middle <= c.end
+            ),
+            None,
+        )
+
+    def _respond(self, case: Case) -> Iterator[str | Answer]:
+        question, evidence, context = case.findings.question, case.findings.evidence, case.context
+        if question.intent == "show":
+            yield self._show(case)
+        elif not evidence:
+            yield from self._describe(case)
+        elif question.intent in ("after", "before", "first", "last", "steps"):
+            has_order = (
+                context and context.graph.steps and (context.step or evidence[0].passage.kind == "task")
+            )
+            yield (
+                OrderAnswers(self._stores, context).answer(question.intent)
+                if context and has_order
+                else NO_EVIDENCE
+            )
+        elif context and question.intent in ("tools", "ingredients"):
+            yield list_supplies(self._stores, context, tools=question.intent == "tools")
+        elif context and context.step and evidence[0].passage.kind == "task":
+            yield OrderAnswers(self._stores, context).describe(context.step)
+        else:
+            yield from self._explain(case)
+
+    def _show(self, case: Case) -> Answer:
+        evidence, moments, context = case.findings.evidence, case.findings.moments, case.context
+        best = evidence[0] if evidence and (evidence[0].score >= SURE_SCORE or not moments) else None
+        if best and best.passage.kind != "speech" and context and context.step and context.clips:
+            return OrderAnswers(self._stores, context).show(context.step)
+        if moments and not (best and best.passage.kind == "speech"):
+            places = ", ".join(
+                f"{m.place}-{clock(m.end or 0)} [{number}]" for number, m in enumerate(moments, 1)
+            )
+            return Answer(
+                answer=f"The picture looks like that in {places}.", origin="evidence", citations=list(moments)
+            )
+        if best is None or best.passage.kind == "task":
+            return NO_EVIDENCE
+        quoted = self._quote(case)
+        unseen = "No video shows it. " if best.passage.kind == "instruction" else ""
+        return quoted.model_copy(update={"answer": unseen + quoted.answer})
+
+    def _explain(self, case: Case) -> Iterator[str | Answer]:
+        """The model's words, if the best passage bears them out; otherwise the evidence itself."""
+        question, quoted = case.findings.question, self._quote(case)
+        passages = self._quoted_passages(case)
+        citations = list(quoted.citations)
+        if case.context and case.context.step:
+            clips = OrderAnswers(self._stores, case.context).citations(case.context.step)
+            citations += [clip for clip in clips if clip.kind == "segment" and clip not in citations]
+        prompt = write_prompt(question.text, [passage.text for passage in passages], quoted.context)
+
+        def source_of(sentence: str) -> int | None:
+            found = (
+                n for n, passage in enumerate(passages, 1) if is_borne_out(sentence, question, passage.text)
+            )
+            return next(found, None)
+
+        text = ""
+        for piece in checked_sentences(self._models, prompt, self._frames(case, citations), source_of):
+            text += piece
+            yield piece
+        said = {"answer": text, "origin": "model"} if text else {}
+        yield quoted.model_copy(update={"citations": citations, **said})
+
+    def _describe(self, case: Case) -> Iterator[str | Answer]:
+        """With no words to go by, the model may say what it sees in the video that is asked about."""
+        question, citations, text = case.findings.question, list(case.findings.moments), ""
+        if citations and (frames := self._frames(case, citations)):
+
+            def source_of(sentence: str) -> int | None:
+                seen = is_description(sentence) and fits_frames(self._stores, self._models, sentence, frames)
+                return 1 if seen else None
+
+            for piece in checked_sentences(
+                self._models, write_prompt(question.text, [], None), frames, source_of
+            ):
+                text += piece
+                yield piece
+        yield Answer(answer=text, origin="model", citations=citations[: len(frames)]) if text else NO_EVIDENCE
+
+    def _frames(self, case: Case, citations: list[Citation]) -> list[Image]:
+        live = [case.inquiry.frame] if case.inquiry.frame else []
+        return live + cited_frames(self._stores, citations, self._models.mllm().most_frames - len(live))
+
+    def _quoted_passages(self, case: Case) -> list[Passage]:
+        best, *others = case.findings.evidence
+        close = [
+            other.passage
+            for other in others
+            if other.score >= best.score - RUNNER_UP
+            and other.passage.task_id == best.passage.task_id
+            and stems(other.passage.text) - stems(best.passage.text)
+        ]
+        return [best.passage, *close[:1]]
+
+    def _quote(self, case: Case) -> Answer:
+        passages, context = self._quoted_passages(case), case.context
+        citations: list[Citation] = []
+        for passage in passages:
+            if passage.citation:
+                citations.append(passage.citation)
+            elif context and passage.step_id:
+                own = graph_context(self._stores, context.graph.id, passage.step_id, context.videos)
+                citations += OrderAnswers(self._stores, own).citations(passage.step_id)[:1]
+        spare, quotes = QUOTED_WORDS, []
+        for number, (passage, citation) in enumerate(zip(passages, citations, strict=False), 1):
+            later = sum(min(len(p.text.split()), QUOTED_WORDS // 3) for p in passages[number:])
+            words = _excerpt(case.findings.question, passage.text, spare - later)
+            spare -= len(words.split())
+            quotes.append(
+                f'"{words}" ({citation.place}) [{number}]' if citation.video else f'"{words}" [{number}]'
+            )
+        text = f"{shortened(passages[0].heading, 6)}: {' Also: '.join(quotes)}"
+        return Answer(
+            answer=text, origin="evidence", citations=citations, context=context and context_view(context)
+        )
+
+
+def _excerpt(question: Question, text: str, most_words: int) -> str:
+    """The stretch of a long passage that has the most of the question's words, and the kind of fact it asks for."""
+    topic = stems(" ".join(question.words))
+    options = (shortened(text, most_words, around) for around in range(len(text.split())))
+    return max(options, key=lambda words: (question.count_facts(words), len(stems(words) & topic)))

@@ -1,0 +1,36 @@
+"""Answers that list a task's ingredients or tools."""
+
+from collections import Counter
+
+from retrieval.ask.answers import NO_EVIDENCE, Answer, Citation, context_view
+from retrieval.ask.order import OrderAnswers
+from retrieval.ask.passages import cite_supply
+from retrieval.ask.tools import tools_in
+from retrieval.context import GraphContext
+from store.stores import Stores
+
+
+def list_supplies(stores: Stores, context: GraphContext, tools: bool) -> Answer:
+    """From a document's own list; tools otherwise from what the steps name."""
+    task, kind = context.graph, "tool" if tools else "ingredient"
+    documents = filter(None, map(stores.library.documents.get, stores.graph.ids("Document", task.id)))
+    for document in sorted(documents, key=lambda document: not document.approved):
+        if listed := document.tools if tools else document.ingredients:
+            return Answer(
+                answer=f"{document.title} lists: {'; '.join(listed)} [1].",
+                origin="evidence",
+                citations=[cite_supply(document, kind, "; ".join(listed))],
+                context=context_view(context),
+            )
+    texts = context.names | {i.step_id: i.text for i in reversed(stores.graph.instructions(task.id))}
+    used = {step.id: tools_in(texts[step.id]) for step in task.steps} if tools else {}
+    counts = Counter(tool for found in used.values() for tool in found)
+    if not counts:
+        return NO_EVIDENCE
+    order, citations, parts = OrderAnswers(stores, context), list[Citation](), []
+    while counts:
+        step = max(used, key=lambda step: sum(tool in counts for tool in used[step]))
+        citations += order.citations(step)[-1:]
+        parts.append(f"{', '.join(tool for tool in used[step] if counts.pop(tool, None))} [{len(citations)}]")
+    text = f"{task.name} has no list of tools. Its steps name: {', '.join(parts)}."
+    return Answer(answer=text, origin="evidence", citations=citations, context=context_view(context))
