@@ -14,10 +14,10 @@ SLOT_SECONDS = 4.0
 SLOTS = 336
 BATCH_SLOTS = 16
 # The newest slots are left out, or a step would be taken out of itself.
-LAG_SLOTS = 4
+LAG_SLOTS = 3
 RESEMBLANCE = 3.0
 # The library's mean frame weighs as much as this many identical slots.
-CENTRE_WEIGHT = 0.25
+CENTRE_WEIGHT = 0.7
 
 
 class Background:

@@ -89,7 +89,7 @@ class Belief:
         hurry = dynamics.hurry[:, None]
         onward = hurry * ended[:, None] + (1 - hurry) * later[:, 1:PHASES]
         moved = np.concatenate([onward, ended[:, None], free[:, None]], axis=1)
-        return (1 - move.leaving) * later + move.leaving * moved
+        return np.asarray((1 - move.leaving) * later + move.leaving * moved)
 
     def _choices(self, done: Vectors) -> Vectors:
         dynamics = self.dynamics

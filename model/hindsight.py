@@ -1,47 +1,62 @@
 """The offline pass: with the whole video at hand, later frames correct what was believed of earlier ones."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
+from core.mistakes import Mistake, find_mistakes
 from core.records import Frames, Vectors
-from core.task import Span, Task
+from core.routine import Routine
+from core.task import Span
 from model.belief import Belief, likelihoods
 from model.prototypes import PHASES
-from model.tracker import IDLE_ABOVE, Clock, Group, Repertoire, Tracker
+from model.repertoire import Group, Repertoire
+from model.tracker import IDLE_ABOVE, Clock, Estimate, Tracker
+from model.watch import SURE_OF_STEP, sureness
 
-# A step that is never likelier than this is a flicker between its neighbours.
-MIN_PEAK = 0.5
+# A second stretch of a step that never gets likelier than this is a flicker, not a repeat.
+MIN_PEAK = 0.9
 
 
 @dataclass(frozen=True)
 class Review:
-    """`task` is None when it is unknown. `done` gives each step the chance that the video shows it."""
+    """`done` gives each step of the task the chance that the video shows it."""
 
-    task: Task | None
-    task_confidence: float
-    task_chances: dict[str, float]
     spans: tuple[Span, ...]
     done: dict[str, float]
 
+    @property
+    def steps(self) -> tuple[str, ...]:
+        return tuple(span.step for span in self.spans)
 
-def review(repertoire: Repertoire, frames: Frames, task_id: str | None = None) -> Review:
-    """The task of a video or a clip of at least one frame, and its steps with their times."""
+    def mistakes(self, routine: Routine) -> list[Mistake]:
+        """The mistakes of the finished video that are sure. `index` counts `spans`."""
+        found = find_mistakes(routine, self.steps, finished=True)
+        return [
+            mistake
+            for mistake in found
+            if sureness(mistake, self.done) >= SURE_OF_STEP
+            and (mistake.kind != "wrong_step" or self.spans[mistake.index].confidence >= SURE_OF_STEP)
+        ]
+
+
+def track(repertoire: Repertoire, frames: Frames, task_id: str | None = None) -> Iterator[Estimate]:
+    """What a tracker says after each frame of a video."""
     evidence = repertoire.recogniser.evidence(frames)
-    tracker = Tracker(repertoire, task_id)
-    for time, frame in zip(frames.times.tolist(), evidence, strict=True):
-        estimate = tracker.weigh(time, frame)
-    if estimate.task is None:
-        return Review(None, estimate.task_confidence, tracker.task_chances(), (), {})
-    steps = list(estimate.task.steps)
-    chances, done = _smooth(repertoire.alone[estimate.task.id], frames.times, evidence)
-    spans = _spans(steps, frames.times, chances[:, : len(steps)])
-    shown = dict(zip(steps, done.tolist(), strict=False))
-    return Review(estimate.task, estimate.task_confidence, tracker.task_chances(), spans, shown)
+    return map(Tracker(repertoire, task_id).weigh, frames.times.tolist(), evidence)
 
 
-def _smooth(group: Group, times: np.ndarray, evidence: Vectors) -> tuple[Vectors, Vectors]:
+def review(repertoire: Repertoire, frames: Frames, task_id: str) -> Review:
+    """The steps of a video or a clip of at least one frame, with their times."""
+    group = repertoire.alone[task_id]
+    steps = list(group.tasks[0].steps)
+    chances, done = _smooth(group, frames.times, repertoire.recogniser.evidence(frames))
+    return Review(_spans(steps, frames.times, chances), dict(zip(steps, done.tolist(), strict=False)))
+
+
+def _smooth(group: Group, times: np.ndarray, evidence: Iterator[Vectors]) -> tuple[Vectors, Vectors]:
     """Forward and backward: (n, K) chances of each step at each frame, and (K,) of its being done at all."""
     belief, clock, forward = Belief(group.dynamics), Clock(), []
     for time, frame in zip(times.tolist(), evidence, strict=True):

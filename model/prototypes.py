@@ -17,12 +17,14 @@ from model.sentences import unit_rows
 
 PHASES = 3
 SHRINKAGE = 0.6
-PHASE_SHARE = 0.5
+PHASE_SHARE = 0.7
 TRUST: dict[Source, float] = {"correction": 1.0, "annotation": 1.0, "chapter": 0.7, "aligner": 0.4}
 # Steps with like names lend each other examples: the share of a step's look that its name explains, and the
 # variance of one video's view of a step relative to that of the looks.
 NAME_SHARE = 0.75
 VIDEO_NOISE = 4.0
+# Where no step is seen twice, a frame's cosine to its own video's prototype overstates that to another's.
+OWN_VIDEO_DISCOUNT = 0.6
 # These bound the time and the memory that learning takes in a large library.
 VIDEO_BUDGET = 400
 MIN_VIDEOS_PER_TASK = 4
@@ -153,9 +155,10 @@ def _typical_cosine(
     sightings: list[_Sighting], sums: Vectors, examples: Vectors, whitening: Vectors
 ) -> float:
     repeated = [seen for seen in sightings if examples[seen.step] > 1.01 * seen.trust]
+    judged = repeated or sightings
     cosines = [
         unit_rows(seen.frames @ whitening).mean(axis=0)
-        @ unit_rows((sums[seen.step] - seen.weight * seen.phases).mean(axis=0) @ whitening)
-        for seen in repeated[:: len(repeated) // 300 + 1]
+        @ unit_rows((sums[seen.step] - bool(repeated) * seen.weight * seen.phases).mean(axis=0) @ whitening)
+        for seen in judged[:: len(judged) // 300 + 1]
     ]
-    return max(float(np.median(cosines)), 0.0) if cosines else 0.0
+    return max(float(np.median(cosines)), 0.0) * (1 if repeated else OWN_VIDEO_DISCOUNT)

@@ -1,6 +1,6 @@
 """Per-frame evidence for each step: from its text alone at first, from labelled spans as they arrive."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,10 +17,14 @@ Embed = Callable[[Sequence[str]], Vectors]
 LOOK_SHARPNESS = 4.2
 TEXT_SHARPNESS = 30.0
 MAX_TEXT_NATS = 3.0
-# A step must reach this share of the typical cosine to beat "no step".
-IDLE_SHARE = 0.1
+TEXT_CLEARNESS = 0.5
+# To beat "no step", a cosine must reach this times the square of the typical one: much where steps are clear.
+IDLE_MARGIN = 0.4
+# The cosine to a prototype from n videos falls short of the true look's by a factor of about 1 + this / n.
+SCARCITY = 0.85
 # With this many examples a step's text has no say any more.
 ENOUGH_EXAMPLES = 2.0
+BATCH_FRAMES = 256
 IDLE_TEXTS = (
     "a photo",
     "a blank screen",
@@ -55,17 +59,29 @@ class Recogniser:
             return len(self.prototypes.centre)
         return None if self.texts is None else self.texts.shape[1]
 
-    def evidence(self, frames: Frames) -> Vectors:
-        """(n, steps, PHASES) for a whole video: what a `Reader` gives frame by frame."""
+    @property
+    def clearness(self) -> float:
+        """From 0 to 1: how alike two videos of one step are in this library."""
+        return self.prototypes.typical_cosine if self.prototypes else TEXT_CLEARNESS
+
+    def handicap(self, steps: slice) -> float:
+        """The factor by which a task's fit to its own videos is understated for want of examples."""
+        examples = float(self.prototypes.examples[steps].mean()) if self.prototypes else 0.0
+        return 1 + SCARCITY * (1 - self.clearness) ** 2 / max(examples, 1.0)
+
+    def evidence(self, frames: Frames) -> Iterator[Vectors]:
+        """What a `Reader` gives frame by frame, faster, for a whole video."""
         ahead = foreground(frames, self.prototypes.centre) if self.prototypes else frames.vectors
-        return self.score(frames.vectors, ahead)
+        for first in range(0, len(ahead), BATCH_FRAMES):
+            batch = slice(first, first + BATCH_FRAMES)
+            yield from self.score(frames.vectors[batch], ahead[batch])
 
     def score(self, vectors: Vectors, foregrounds: Vectors) -> Vectors:
         """(n, steps, PHASES): the log odds, for each second, of a step's phase against no step."""
         evidence = np.zeros((len(vectors), self.step_count, PHASES), np.float32)
         if self.prototypes is not None:
             cosines = self.prototypes.cosines(foregrounds)
-            idle = cosines[:, -1:] + IDLE_SHARE * self.prototypes.typical_cosine
+            idle = cosines[:, -1:] + IDLE_MARGIN * self.prototypes.typical_cosine**2
             evidence += LOOK_SHARPNESS * (cosines[:, :-1] - idle).reshape(evidence.shape)
         if self.texts is not None:
             cosines = vectors @ self.texts.T

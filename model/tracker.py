@@ -1,30 +1,36 @@
 """InsTALL's Algorithm 2 with a belief in place of a single guess: which task, which step, what is done."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from core.records import Vectors
 from core.task import Task
 from model.belief import Belief, likelihoods
-from model.dynamics import Dynamics, learn_dynamics, stack
 from model.prototypes import PHASES
-from model.recogniser import Reader, Recogniser
+from model.recogniser import Reader
+from model.repertoire import Repertoire
 
 # A frame speaks for the time since the last one, up to this long; a longer gap is crossed in a bounded number of moves.
 MAX_FRAME_SECONDS = 2.0
 MAX_MOVES = 40
-# Evidence for a task repeats itself for longer than evidence for a step does.
-TASK_WEIGHT = 0.3
-# What a task that is not in the library would gain on "no step", in nats a second, and its prior.
+# Evidence for a task repeats itself for longer than evidence for a step does, the more so where steps are unclear.
+MIN_TASK_WEIGHT = 0.09
+# A task that is not in the library fits a little better than the wrong ones do on average (nats a second).
 UNKNOWN_GAIN = 0.03
-UNKNOWN_PRIOR = 0.2
+UNKNOWN_FACTOR = 1.1
+MAX_CHANCE_FIT = 0.8
+UNKNOWN_PRIOR = 0.5
 RESTARTS_PER_SECOND = 1e-7
-IDLE_ABOVE = 0.5
+# Platt scaling: the filter takes frames for independent, and so overstates its log odds. Clear frames count.
+ODDS_SLOPE = 0.53
+STEP_OFFSET = -0.8
+IDLE_OFFSET = -0.45
+CLARITY_WEIGHT = 0.25
+CLARITY_SECONDS = 5.0
+# The chance of no step at which its calibrated chance is a half.
+IDLE_ABOVE = 0.7
 
 
 @dataclass(frozen=True)
@@ -51,41 +57,8 @@ class Estimate:
         return (*path, self.step) if self.step and path[-1:] != [self.step] else tuple(path)
 
 
-@dataclass(frozen=True)
-class Group:
-    """Tasks padded to one width. `rows` (tasks, width) are their steps' numbers in the recogniser."""
-
-    tasks: tuple[Task, ...]
-    rows: NDArray[np.intp]
-    dynamics: Dynamics
-
-
-class Repertoire:
-    """The tasks that can be followed. Read-only, so any number of trackers may share one.
-
-    `tasks` have the same steps, in the same order, as those that `recogniser` was learned from.
-    """
-
-    def __init__(self, tasks: Sequence[Task], recogniser: Recogniser) -> None:
-        self.recogniser = recogniser
-        self.alone: dict[str, Group] = {}
-        known, first = recogniser.known, 0
-        by_width = defaultdict(list)
-        for task in tasks:
-            count = len(task.steps)
-            if known[first : first + count].any():
-                width = 4 * math.ceil(count / 4)
-                rows = first + np.minimum(np.arange(width), count - 1)
-                dynamics = learn_dynamics(task, width)
-                self.alone[task.id] = Group((task,), rows[None], stack([dynamics]))
-                by_width[width].append((task, rows, dynamics))
-            first += count
-        columns = (zip(*members, strict=True) for members in by_width.values())
-        self.groups = [Group(members, np.stack(rows), stack(dynamics)) for members, rows, dynamics in columns]
-
-
 class Tracker:
-    """Follows one stream. Every frame costs the same, however long the stream has run."""
+    """Follows one stream, among at least one task. Every frame costs the same, however long it has run."""
 
     def __init__(self, repertoire: Repertoire, task_id: str | None = None) -> None:
         self._groups = [repertoire.alone[task_id]] if task_id else repertoire.groups
@@ -93,8 +66,13 @@ class Tracker:
         self._places = [(g, row) for g, group in enumerate(self._groups) for row in range(len(group.tasks))]
         self._reader = Reader(repertoire.recogniser)
         unknown, count = 0.0 if task_id else UNKNOWN_PRIOR, len(self._places)
-        self._prior = np.append(np.full(count, (1 - unknown) / max(count, 1)), unknown)
+        self._prior = np.append(np.full(count, (1 - unknown) / count), unknown)
         self._chances = self._prior.copy()
+        self._handicaps = np.array(
+            [repertoire.handicaps[t.id] for group in self._groups for t in group.tasks]
+        )
+        self._clarity = np.zeros(repertoire.recogniser.step_count, np.float32)
+        self._task_weight = MIN_TASK_WEIGHT + repertoire.recogniser.clearness**2
         self._clock = Clock()
 
     def update(self, time: float, vector: Vectors) -> Estimate:
@@ -114,36 +92,50 @@ class Tracker:
             for length, now in moves:
                 belief.advance(length, now)
             fits.append(belief.observe(likelihoods(evidence[group.rows], seconds)))
-        self._chances *= np.concatenate([*fits, [math.exp(UNKNOWN_GAIN * seconds)]]) ** TASK_WEIGHT
-        self._chances /= self._chances.sum()
+        self._weigh_tasks(np.log(np.concatenate(fits)) * self._handicaps, seconds)
+        self._clarity += (evidence[:, PHASES // 2] - self._clarity) * (seconds / CLARITY_SECONDS)
         return self._estimate(time)
 
-    def task_chances(self) -> dict[str, float]:
-        """By task id. What they leave of 1 is the chance of a task that is not in the library."""
-        tasks = (task for group in self._groups for task in group.tasks)
-        return {task.id: float(chance) for task, chance in zip(tasks, self._chances, strict=False)}
+    def _weigh_tasks(self, fits: np.ndarray, seconds: float) -> None:
+        chance_fits = np.minimum(fits, MAX_CHANCE_FIT * seconds)
+        others = (chance_fits.sum() - chance_fits[self._chances[:-1].argmax()]) / max(len(fits) - 1, 1)
+        unknown = UNKNOWN_GAIN * seconds + UNKNOWN_FACTOR * others
+        self._chances *= np.exp(self._task_weight * np.append(fits, unknown))
+        self._chances /= self._chances.sum()
 
     def _estimate(self, time: float) -> Estimate:
-        best = int(self._chances.argmax())
+        best = int(self._chances[:-1].argmax())
         sure = float(self._chances[best])
-        if best == len(self._places):
-            return Estimate(time, None, sure, None, sure, {}, {})
         group, row = self._places[best]
         task, belief = self._groups[group].tasks[row], self._beliefs[group]
         steps, state = list(task.steps), belief.state[row]
         current = state[:PHASES, : len(steps), 0].sum(axis=0)
         done, starts = state[..., 1:].sum(axis=(0, 1)).reshape(2, belief.width)[:, : len(steps)]
         idle = max(1 - float(current.sum()), 0.0)
-        step, chance = (None, idle) if idle > IDLE_ABOVE else (steps[current.argmax()], float(current.max()))
+        # While no task leads, one is named only together with a step.
+        if self._chances[-1] > 0.5 or (sure <= 0.5 and idle > IDLE_ABOVE):
+            return Estimate(time, None, 1 - sure, None, 1 - sure, {}, {})
+        if idle > IDLE_ABOVE:
+            step, chance = None, _calibrated(idle, IDLE_OFFSET)
+        else:
+            likeliest = int(current.argmax())
+            clarity = float(self._clarity[self._groups[group].rows[row, likeliest]])
+            offset = STEP_OFFSET + CLARITY_WEIGHT * clarity
+            step, chance = steps[likeliest], _calibrated(float(current[likeliest]), offset)
         return Estimate(
             time,
             task,
             sure,
             step,
-            min(sure * chance, 1.0),
+            sure * chance,
             dict(zip(steps, np.minimum(done, 1).tolist(), strict=True)),
             dict(zip(steps, (starts / done).tolist(), strict=True)),
         )
+
+
+def _calibrated(chance: float, offset: float) -> float:
+    chance = min(max(chance, 1e-4), 1 - 1e-4)
+    return 1 / (1 + math.exp(-ODDS_SLOPE * math.log(chance / (1 - chance)) - offset))
 
 
 class Clock:

@@ -13,6 +13,7 @@ from ingest.indexer import Indexer
 from ingest.jobs import Jobs, Progress
 from ingest.uploads import discard_unused
 from model.models import Models
+from retrieval.runs.registry import Runs
 from store.stores import Stores, open_stores
 
 
@@ -28,6 +29,7 @@ class Application:
         self.indexer = Indexer(self.stores, self.models)
         self.editor = Editor(self.stores, self.indexer)
         self.jobs = Jobs(self.stores.library.jobs)
+        self.runs = Runs(self.stores, self.models, settings)
 
     def ingest(self, request: IngestRequest, uploaded: bool = False) -> Job:
         request = request.model_copy(update={"encoder": request.encoder or self.settings.encoder})
@@ -65,5 +67,6 @@ class Application:
 
     def close(self) -> None:
         self.jobs.close()
+        self.runs.close()
         with self.indexer.lock:
             self.stores.close()

@@ -1,0 +1,76 @@
+"""From the tracker's belief to advice: what comes next, and warnings that are given once and only when sure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from core.mistakes import Mistake, find_mistakes
+from core.prediction import Prediction, predict
+from core.routine import Routine
+from model.tracker import Estimate
+
+# A warning needs the task and every step it rests on to be this sure, for this long.
+SURE_OF_TASK = 0.8
+SURE_OF_STEP = 0.9
+HOLD_SECONDS = 2.0
+PATHS_KEPT = 64
+
+
+@dataclass(frozen=True)
+class Advice:
+    """`standing` are the mistakes now believed in, and `warnings` those of them not given before."""
+
+    prediction: Prediction | None
+    standing: tuple[Mistake, ...] = ()
+    warnings: tuple[Mistake, ...] = ()
+
+
+def sureness(mistake: Mistake, done: Mapping[str, float]) -> float:
+    """The chance that the weakest of the observations behind a mistake is right."""
+    seen = done[mistake.step]
+    other = done[mistake.other] if mistake.other else 1.0
+    if mistake.kind == "wrong_step":
+        # Its other step is either the one that was due or one of another method that was done.
+        other = max(other, 1 - other)
+    return min(1 - seen if mistake.kind == "missing_step" else seen, other)
+
+
+def subjects(mistake: Mistake) -> set[str]:
+    """The steps a mistake is about. A step skipped and then done late is one mistake, and so is a swap."""
+    return {mistake.step} if mistake.kind == "missing_step" else {mistake.step, mistake.other or mistake.step}
+
+
+class Watch:
+    """Follows one stream's estimates. `routines` are by task id."""
+
+    def __init__(self, routines: Mapping[str, Routine]) -> None:
+        @lru_cache(PATHS_KEPT)
+        def judge(task: str, path: tuple[str, ...]) -> tuple[Prediction, list[Mistake]]:
+            return predict(routines[task], path), find_mistakes(routines[task], path)
+
+        self._judge = judge
+        self._since: dict[tuple[str, str], float] = {}
+        self._warned: set[str] = set()
+
+    def advise(self, estimate: Estimate) -> Advice:
+        if estimate.task is None:
+            self._since = {}
+            return Advice(None)
+        path = estimate.path
+        prediction, mistakes = self._judge(estimate.task.id, path)
+        if estimate.confidence < SURE_OF_STEP:
+            # The path ends with the current step even when that is a guess.
+            mistakes = [m for m in mistakes if (m.kind, m.index) != ("wrong_step", len(path) - 1)]
+        sure = [m for m in mistakes if sureness(m, estimate.done) >= SURE_OF_STEP]
+        if estimate.task_confidence < SURE_OF_TASK:
+            sure = []
+        self._since = {(m.kind, m.step): self._since.get((m.kind, m.step), estimate.time) for m in sure}
+        standing = tuple(m for m in sure if estimate.time - self._since[m.kind, m.step] >= HOLD_SECONDS)
+        return Advice(prediction, standing, tuple(m for m in standing if self.is_news(m)))
+
+    def is_news(self, mistake: Mistake) -> bool:
+        """True the first time it is asked about a mistake's steps."""
+        if subjects(mistake) & self._warned:
+            return False
+        self._warned |= subjects(mistake)
+        return True

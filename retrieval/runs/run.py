@@ -1,0 +1,146 @@
+"""One run: a stream of frames, tracked against the library as it was when the run began."""
+
+import threading
+import time
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+from core.errors import ConflictError
+from core.records import Frames
+from core.reports import Report, ReportedMistake
+from core.routine import Routine
+from model.hindsight import review
+from model.models import Models
+from model.tracker import Estimate, Tracker
+from model.watch import SURE_OF_TASK, Advice, Watch
+from retrieval.runs.frames import Embedder, Frame
+from retrieval.runs.learning import Knowledge
+from retrieval.runs.reports import report_of
+from retrieval.runs.updates import Update, update_of
+
+# Frames are kept for the report, at most about one a second: 33 MB at 768 numbers a frame.
+MAX_KEPT_FRAMES = 6 * 3600
+KEPT_APART_SECONDS = 0.9
+
+
+@dataclass(frozen=True)
+class Situation:
+    """A run after its newest frame. `routine` is None while the task is unknown; `image` is a file's bytes."""
+
+    update: Update
+    estimate: Estimate
+    advice: Advice
+    routine: Routine | None
+    image: bytes | None
+
+
+class Run:
+    """Safe to share between threads."""
+
+    def __init__(self, knowledge: Knowledge, models: Models, task_id: str | None) -> None:
+        self.id = uuid.uuid4().hex
+        self.created = datetime.now(UTC)
+        self.task = knowledge.routines[task_id].task if task_id else None
+        self.embedder = Embedder(knowledge, models)
+        self.situation: Situation | None = None
+        self.frames = self.dropped = 0
+        self.last_used = time.monotonic()
+        self._knowledge = knowledge
+        self._tracker = Tracker(knowledge.repertoire, task_id)
+        self._watch = Watch(knowledge.routines)
+        self._warnings: list[ReportedMistake] = []
+        self._kept: list[tuple[float, np.ndarray]] = []
+        self._first_arrival = 0.0
+        self._report: Report | None = None
+        self._turns = threading.Condition()
+        self._newest = 0
+        self._busy = False
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._kept) >= MAX_KEPT_FRAMES
+
+    def see(self, frame: Frame) -> Update:
+        """Tracks the frame, unless a newer one comes while it waits: then it is dropped, to stay current."""
+        arrival = self.last_used = time.monotonic()
+        with self._turns:
+            self._newest = ticket = self._newest + 1
+            self._turns.notify_all()
+            self._turns.wait_for(lambda: not self._busy or ticket != self._newest)
+            if ticket != self._newest:
+                self.drop()
+                last = self.situation.update if self.situation else Update(time=frame.time or 0.0)
+                return last.model_copy(update={"mistakes": (), "dropped": self.dropped})
+            self._busy = True
+        try:
+            return self._track(frame, arrival)
+        finally:
+            with self._turns:
+                self._busy = False
+                self._turns.notify_all()
+
+    def drop(self) -> None:
+        with self._turns:
+            self.dropped += 1
+
+    def finish(self) -> Report:
+        """Looks back over the whole run. No frame is taken after this."""
+        with self._turns:
+            self._turns.wait_for(lambda: not self._busy)
+            self._report = self._report or self._look_back()
+            return self._report
+
+    def _track(self, frame: Frame, arrival: float) -> Update:
+        if self._report or self.is_full:
+            raise ConflictError("This run has ended, or has reached 6 hours of frames. Start another.")
+        last = self.situation.update.time if self.situation else None
+        if last is None:
+            self._first_arrival = arrival - (frame.time or 0.0)
+        seconds = arrival - self._first_arrival if frame.time is None else frame.time
+        if last is not None and seconds <= last:
+            raise ConflictError(f"A frame's time must rise: {seconds:g} s comes after {last:g} s.")
+        vector = self.embedder.embed(frame.content)
+        if not self._kept or seconds - self._kept[-1][0] >= KEPT_APART_SECONDS:
+            self._kept.append((seconds, vector.astype(np.float16)))
+        # The belief counts in float32, too coarse for times since 1970.
+        estimate = self._tracker.update(seconds - self._kept[0][0], vector)
+        advice = self._watch.advise(estimate)
+        update = update_of(estimate, advice, seconds, self.dropped)
+        routine = self._knowledge.routines[estimate.task.id] if estimate.task else None
+        image = frame.content if isinstance(frame.content, bytes) else None
+        self.situation = Situation(update, estimate, advice, routine, image)
+        self.frames += 1
+        self._warnings += update.mistakes
+        return update
+
+    def _look_back(self) -> Report:
+        report = Report(
+            id=self.id,
+            created=self.created,
+            task=self.task.name if self.task else None,
+            task_id=self.task.id if self.task else None,
+            duration=0.0,
+            source="tracker",
+            frames=self.frames,
+            dropped=self.dropped,
+            warnings=tuple(self._warnings),
+        )
+        if self.situation is None:
+            return report
+        now, routine = self.situation.update, self.situation.routine
+        times, vectors = zip(*self._kept, strict=True)
+        report = report.model_copy(update={"duration": round(times[-1] - times[0] + 1, 3)})
+        if routine is None:
+            return report
+        frames = Frames(np.array(times) - times[0], np.array(vectors, np.float32))
+        seen = review(self._knowledge.repertoire, frames, routine.task.id)
+        mistakes = seen.mistakes(routine) if now.task_confidence >= SURE_OF_TASK else []
+        report = report_of(report, routine.task, now.task_confidence, seen.spans, mistakes, times[0])
+        news = [
+            told for found, told in zip(mistakes, report.mistakes, strict=True) if self._watch.is_news(found)
+        ]
+        late = tuple(mistake.model_copy(update={"time": now.time}) for mistake in news)
+        return report.model_copy(update={"warnings": report.warnings + late})
