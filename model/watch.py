@@ -18,10 +18,9 @@ PATHS_KEPT = 64
 
 @dataclass(frozen=True)
 class Advice:
-    """`standing` are the mistakes now believed in, and `warnings` those of them not given before."""
+    """`warnings` are the sure mistakes that were not given before."""
 
     prediction: Prediction | None
-    standing: tuple[Mistake, ...] = ()
     warnings: tuple[Mistake, ...] = ()
 
 
@@ -65,8 +64,8 @@ class Watch:
         if estimate.task_confidence < SURE_OF_TASK:
             sure = []
         self._since = {(m.kind, m.step): self._since.get((m.kind, m.step), estimate.time) for m in sure}
-        standing = tuple(m for m in sure if estimate.time - self._since[m.kind, m.step] >= HOLD_SECONDS)
-        return Advice(prediction, standing, tuple(m for m in standing if self.is_news(m)))
+        standing = (m for m in sure if estimate.time - self._since[m.kind, m.step] >= HOLD_SECONDS)
+        return Advice(prediction, tuple(m for m in standing if self.is_news(m)))
 
     def is_news(self, mistake: Mistake) -> bool:
         """True the first time it is asked about a mistake's steps."""

@@ -36,9 +36,11 @@ def answer_from_run(situation: Situation | None, question: str, embed: Embed) ->
         return None
     if situation is None:
         return RunAnswer("This run has had no frame yet.")
-    if situation.routine is None or situation.advice.prediction is None:
-        return RunAnswer("I can't tell yet which task this is. Carry on, or start a run with its task.")
-    answers = _Answers(situation, situation.routine, situation.advice.prediction)
+    if situation.routine is None or situation.prediction is None:
+        return RunAnswer(
+            "I can't tell which task this is. If it is in the library, start a run with its name."
+        )
+    answers = _Answers(situation, situation.routine, situation.prediction)
     if asked.step:
         return answers.about(asked, embed)
     general = {"missed": answers.missed, "doing": answers.doing, "next": answers.next, "left": answers.left}
@@ -49,6 +51,8 @@ class _Answers:
     def __init__(self, situation: Situation, routine: Routine, prediction: Prediction) -> None:
         self._estimate, self._routine, self._prediction = situation.estimate, routine, prediction
         self._path = situation.estimate.path
+        self._ended = situation.ended
+        self._finished = situation.ended or not prediction.plan
 
     def doing(self) -> RunAnswer:
         estimate, task = self._estimate, self._routine.task.name
@@ -56,7 +60,8 @@ class _Answers:
             hedge = "" if estimate.confidence >= SURE else "probably "
             return RunAnswer(f'You are {hedge}on {self._name(estimate.step)}, in "{task}".', estimate.step)
         last = f" The last one was {self._name(self._path[-1])}." if self._path else ""
-        return RunAnswer(f'I see no step of "{task}" right now.{last}')
+        state = f'This run of "{task}" has ended.' if self._ended else f'I see no step of "{task}" right now.'
+        return RunAnswer(state + last)
 
     def next(self) -> RunAnswer:
         plan = self._prediction.plan
@@ -79,7 +84,7 @@ class _Answers:
     def missed(self) -> RunAnswer:
         """Someone who asks also wants to hear of what is too unsure to warn of."""
         done = self._estimate.done
-        mistakes = find_mistakes(self._routine, self._path, finished=not self._prediction.plan)
+        mistakes = find_mistakes(self._routine, self._path, self._finished)
         if not mistakes:
             return RunAnswer(f"No, I saw nothing missed or out of order. {self.left().text}")
         sure = min(sureness(mistake, done) for mistake in mistakes) >= SURE_OF_STEP
@@ -130,7 +135,7 @@ class _Answers:
         return RunAnswer(f"No, {self._name(step)} is part of the task.", step)
 
     def _missing(self) -> list[str]:
-        mistakes = find_mistakes(self._routine, self._path, finished=not self._prediction.plan)
+        mistakes = find_mistakes(self._routine, self._path, self._finished)
         return [mistake.step for mistake in mistakes if mistake.kind == "missing_step"]
 
     def _skipped(self) -> str:

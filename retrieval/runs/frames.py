@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from core.records import Vectors
 from model.models import Models
 from model.sentences import unit_rows
 from retrieval.runs.learning import Knowledge
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 IMAGE_FORMATS = ("JPEG", "PNG", "WEBP", "BMP")
 MAX_PIXELS = 40_000_000
@@ -45,18 +49,23 @@ class Embedder:
         return self._last[1]
 
     def _encode(self, content: bytes) -> Vectors:
-        from PIL import Image, ImageOps
-
         if self._encoder is None:
             raise BadInputError("This library holds precomputed features: send `features`, not an image.")
-        try:
-            image = Image.open(io.BytesIO(content), formats=IMAGE_FORMATS)
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            image.draft("RGB", (self._encoder.image_size,) * 2)
-            upright = ImageOps.exif_transpose(image).convert("RGB")
-        except Image.DecompressionBombError as error:
-            raise BadInputError(f"The image has more than {MAX_PIXELS:,} pixels.") from error
-        except (OSError, ValueError, SyntaxError) as error:
-            raise BadInputError("The frame is not a whole JPEG, PNG, WebP or BMP image.") from error
-        return np.asarray(self._encoder.encode_images([upright])[0])
+        return np.asarray(self._encoder.encode_images([open_image(content, self._encoder.image_size)])[0])
+
+
+def open_image(content: bytes, short_side: int) -> "Image":
+    """Upright, in RGB. A large JPEG is decoded at no more than it takes to keep `short_side` pixels."""
+    import PIL.Image
+    from PIL.ImageOps import exif_transpose
+
+    try:
+        image = PIL.Image.open(io.BytesIO(content), formats=IMAGE_FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise PIL.Image.DecompressionBombError
+        image.draft("RGB", (short_side, short_side))
+        return exif_transpose(image).convert("RGB")
+    except PIL.Image.DecompressionBombError as error:
+        raise BadInputError(f"The image has more than {MAX_PIXELS:,} pixels.") from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise BadInputError("The frame is not a whole JPEG, PNG, WebP or BMP image.") from error

@@ -9,13 +9,14 @@ from datetime import UTC, datetime
 import numpy as np
 
 from core.errors import ConflictError
+from core.prediction import Prediction
 from core.records import Frames
 from core.reports import Report, ReportedMistake
 from core.routine import Routine
 from model.hindsight import review
 from model.models import Models
 from model.tracker import Estimate, Tracker
-from model.watch import SURE_OF_TASK, Advice, Watch
+from model.watch import SURE_OF_TASK, Watch
 from retrieval.runs.frames import Embedder, Frame
 from retrieval.runs.learning import Knowledge
 from retrieval.runs.reports import report_of
@@ -32,9 +33,10 @@ class Situation:
 
     update: Update
     estimate: Estimate
-    advice: Advice
-    routine: Routine | None
-    image: bytes | None
+    routine: Routine | None = None
+    prediction: Prediction | None = None
+    image: bytes | None = None
+    ended: bool = False
 
 
 class Run:
@@ -111,7 +113,7 @@ class Run:
         update = update_of(estimate, advice, seconds, self.dropped)
         routine = self._knowledge.routines[estimate.task.id] if estimate.task else None
         image = frame.content if isinstance(frame.content, bytes) else None
-        self.situation = Situation(update, estimate, advice, routine, image)
+        self.situation = Situation(update, estimate, routine, advice.prediction, image)
         self.frames += 1
         self._warnings += update.mistakes
         return update

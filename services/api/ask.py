@@ -26,6 +26,7 @@ class Asking(Body):
     question: Words
     video: Words | None = Field(default=None, description="Answer from this video, and its task's documents.")
     task: Words | None = Field(default=None, description="Answer from this task alone.")
+    run: Words | None = Field(default=None, description="Answer from this run's tracked path, task and frame.")
     graph: Literal["library", "retrieved"] = Field(
         default="library",
         description="Mine the graph from all the task's videos, or the five nearest the question.",
@@ -55,12 +56,15 @@ def ask(app: App, asking: Asking) -> Answer | StreamingResponse:
 def _pieces(app: Application, asking: Asking) -> Iterator[str | Answer]:
     from retrieval.ask.chain import Asker, Inquiry
     from retrieval.ask.passages import Scope
+    from retrieval.runs.asking import ask_run
 
     scope = Scope(
         task_id=app.stores.find_task(asking.task).id if asking.task else None,
         video=app.stores.find_video(asking.video) if asking.video else None,
     )
-    return Asker(app.stores, app.models).stream(Inquiry(asking.question, scope, asking.graph))
+    inquiry = Inquiry(asking.question, scope, asking.graph)
+    found = ask_run(app.stores, app.models, app.runs.find(asking.run), inquiry) if asking.run else inquiry
+    return iter([found]) if isinstance(found, Answer) else Asker(app.stores, app.models).stream(found)
 
 
 def _events(pieces: Iterator[str | Answer]) -> Iterator[str]:

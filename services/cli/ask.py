@@ -25,6 +25,7 @@ def ask(
     text: Annotated[list[str], typer.Argument(help="The question.")],
     video: Annotated[str | None, typer.Option(help="Answer from this video.")] = None,
     task: TaskOption = None,
+    run: Annotated[str | None, typer.Option(help="Answer from this run, by id.")] = None,
     graph: Annotated[
         GraphSource, typer.Option(help="Mine the graph from all the task's videos, or the five nearest.")
     ] = GraphSource.LIBRARY,
@@ -32,7 +33,7 @@ def ask(
     as_json: JsonOption = False,
 ) -> None:
     """Answer a question, with citations."""
-    asking = {"question": " ".join(text), "video": video, "task": task, "graph": graph}
+    asking = {"question": " ".join(text), "video": video, "task": task, "run": run, "graph": graph}
     with connect(library) as client:
         if as_json:
             print_json(client.post("/v1/ask", **asking))

@@ -44,6 +44,7 @@ def follow(
     with connect(library) as client:
         run = client.post("/v1/runs", task=task)
         path = f"/v1/runs/{run['id']}"
+        say(f"Run {run['id']}: give this id to `stepsight ask --run` or `stepsight report`.", error=True)
         # A file's last line waits for the end of the run, which may find that a step is missing.
         held: Json | None = None
         sent = warned = 0
@@ -68,7 +69,6 @@ def follow(
     else:
         for mistake in late:
             say(f"Warning: {mistake['reason']}", error=True)
-    say(f"For the report: stepsight report {run['id']}", error=True)
 
 
 def _requests(source: str, is_file: bool, image_size: int | None) -> Iterator[Json]:
