@@ -45,9 +45,10 @@ def frame_points(stores: Stores, models: Models, video: Video) -> list[Point]:
 
 
 def speech_points(stores: Stores, models: Models, video: Video) -> list[Point]:
+    """One point for each utterance, one for the whole transcript, and one for the video's title."""
     texts = [utterance.text for utterance in video.speech]
     vectors = sentence_vectors(stores, models, video.id, "speech", texts)
-    return [
+    points = [
         Point(
             video.id,
             "speech",
@@ -59,6 +60,15 @@ def speech_points(stores: Stores, models: Models, video: Video) -> list[Point]:
         )
         for position, (utterance, vector) in enumerate(zip(video.speech, vectors, strict=True))
     ]
+    if texts:
+        whole = unit_rows(vectors.mean(axis=0))
+        points.append(Point(video.id, "transcript", 0, video.task_id, whole, {}, words=" ".join(texts)))
+    # A video known only from annotations is named by a data set's id, which says nothing.
+    if video.title or video.speech or video.content == "pixels":
+        title = video.title or video.name.replace("_", " ")
+        [vector] = sentence_vectors(stores, models, video.id, "title", [title])
+        points.append(Point(video.id, "video_title", 0, video.task_id, vector, {"text": title}, words=title))
+    return points
 
 
 def task_points(stores: Stores, models: Models, task: Task) -> list[Point]:

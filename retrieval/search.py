@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -10,12 +10,17 @@ from core.records import Record, Vectors
 from model import rivals
 from model.models import Models
 from retrieval.links import document_url, media_url
+from retrieval.matches import MAX_MOMENT_SECONDS, Match, either, fuse, text_relevance
+from retrieval.spoken import speech_matches
+from store.graph.store import VideoEntry
 from store.stores import Stores
-from store.vectors.store import Where
+from store.vectors.store import Hit, Where
 
 HITS_PER_VIDEO = 20
 MOMENTS_PER_VIDEO = 5
-MAX_MOMENT_SECONDS = 30.0
+NAMES = 10
+# Frames tell the scene better than the step: every frame of a spreadsheet fits "sort the rows".
+FRAME_TRUST = 0.6
 
 
 class Moment(Record):
@@ -52,16 +57,6 @@ class SearchResults(Record):
     documents: list[DocumentResult]
 
 
-@dataclass(frozen=True)
-class Match:
-    video_id: str
-    start: float
-    end: float
-    score: float
-    step: str | None = None
-    text: str | None = None
-
-
 def search(
     stores: Stores, models: Models, query: str, limit: int = 10, task: str | None = None
 ) -> SearchResults:
@@ -69,58 +64,67 @@ def search(
     sentence = models.sentence_encoder(stores.sentence_encoder).encode([query])[0]
     return SearchResults(
         results=search_videos(stores, models, query, sentence, limit, where),
-        documents=search_documents(stores, sentence, limit, where),
+        documents=search_documents(stores, query, sentence, limit, where),
     )
 
 
 def search_videos(
     stores: Stores, models: Models, query: str, sentence: Vectors, limit: int, where: Where
 ) -> list[VideoResult]:
-    depth = HITS_PER_VIDEO * max(limit, 5)
-    matches = frame_matches(stores, models, query, depth, where)
-    for hit in stores.vectors.search("texts", sentence, depth, {**where, "kind": ["speech"]}):
-        p = hit.payload
-        matches.append(Match(p["owner"], p["start"], p["end"], text_relevance(hit.score), text=p["text"]))
-    steps = {
-        hit.payload["id"]: hit
-        for hit in stores.vectors.search("texts", sentence, 10, {**where, "kind": ["step"]})
-    }
-    for clip in stores.graph.clips_of_steps(steps):
-        hit = steps[clip.step_id]
-        score = text_relevance(hit.score) * clip.confidence
-        matches.append(Match(clip.video_id, clip.start, clip.end, score, step=hit.payload["text"]))
+    """A video scores by its best moment, and by its title or its task's name."""
+    candidates = max(2 * limit, 20)
+    seen = frame_matches(stores, models, query, HITS_PER_VIDEO * max(limit, 5), where)
     by_video = defaultdict(list)
-    for match in sorted(matches, key=lambda match: -match.score):
+    for match in (
+        *(replace(match, score=FRAME_TRUST * match.score) for match in seen),
+        *speech_matches(stores.vectors, query, sentence, candidates, where),
+        *_step_matches(stores, query, sentence, where),
+    ):
         by_video[match.video_id].append(match)
-    best = list(by_video)[: 2 * limit]
+    moments = {video_id: fuse(matches, MOMENTS_PER_VIDEO) for video_id, matches in by_video.items()}
+    named = _named_videos(stores, query, sentence, candidates, where)
+    scores = named | {key: either(found[0].score, named.get(key, 0)) for key, found in moments.items()}
+    # Sorting is stable, so videos that show the same step stay in the graph's order: playable ones first.
+    best = sorted({**moments, **named}, key=lambda video_id: -scores[video_id])[:candidates]
     videos = stores.graph.videos_by_id(best)
-    results = []
-    for video in (videos[video_id] for video_id in best if video_id in videos):
-        moments = _moments(by_video[video.id], playable=video.content == "pixels")
-        results.append(
-            VideoResult(
-                video=video.name, video_id=video.id, task=video.task, score=moments[0].score, moments=moments
-            )
+    return [
+        _result(
+            videos[key], scores[key], moments.get(key) or [Match(key, 0, MAX_MOMENT_SECONDS, scores[key])]
         )
-    return results[:limit]
+        for key in best
+        if key in videos
+    ][:limit]
 
 
 def frame_matches(stores: Stores, models: Models, query: str, depth: int, where: Where) -> list[Match]:
     if stores.frame_encoder is None:
         return []
     vector = models.frame_encoder(stores.frame_encoder).encode_texts([query])[0]
+    hits = stores.vectors.search("frames", vector, depth, {**where, "kind": ["moment"]})
+    if len(hits) == depth:
+        # One long video can hold all the nearest moments, so videos that are near as a whole are asked too.
+        found = {hit.payload["owner"] for hit in hits}
+        for whole in stores.vectors.search(
+            "frames", vector, depth // HITS_PER_VIDEO, {**where, "kind": ["video"]}
+        ):
+            if (owner := whole.payload["owner"]) not in found:
+                hits += stores.vectors.search(
+                    "frames", vector, HITS_PER_VIDEO, {"owner": [owner], "kind": ["moment"]}
+                )
     matches = []
-    for hit in stores.vectors.search("frames", vector, depth, {**where, "kind": ["moment"]}):
+    for hit in hits:
         p = hit.payload
         odds = rivals.log_odds(hit.score, p["rival"])
         matches.append(Match(p["owner"], p["start"], p["end"], 1 / (1 + math.exp(-odds / 3))))
     return matches
 
 
-def search_documents(stores: Stores, sentence: Vectors, limit: int, where: Where) -> list[DocumentResult]:
+def search_documents(
+    stores: Stores, query: str, sentence: Vectors, limit: int, where: Where
+) -> list[DocumentResult]:
     kinds = {"kind": ["title", "instruction", "ingredient", "tool"]}
     results: dict[str, DocumentResult] = {}
-    for hit in stores.vectors.search("texts", sentence, HITS_PER_VIDEO * limit, {**where, **kinds}):
+    for hit in _texts(stores, query, sentence, HITS_PER_VIDEO * limit, {**where, **kinds}):
         owner = hit.payload["owner"]
         if (
             len(results) < limit
@@ -132,32 +136,57 @@ def search_documents(stores: Stores, sentence: Vectors, limit: int, where: Where
                 document_id=owner,
                 title=document.title,
                 task=document.task,
-                score=round(text_relevance(hit.score), 4),
+                score=round(hit.score, 4),
                 text=hit.payload["text"],
                 url=document_url(owner),
             )
     return list(results.values())
 
 
-def text_relevance(cosine: float) -> float:
-    return 1 / (1 + math.exp(-10 * (cosine - 0.55)))
+def _texts(stores: Stores, query: str, sentence: Vectors, depth: int, where: Where) -> list[Hit]:
+    """The texts nearest in meaning or in words, best first, with their relevance as the score."""
+    near = stores.vectors.search("texts", sentence, depth, where)
+    if len(near) == depth:
+        known = [hit.payload for hit in near]
+        worded = stores.vectors.search("texts", query, NAMES, where)
+        near += [Hit(near[-1].score, hit.payload) for hit in worded if hit.payload not in known]
+    hits = (Hit(text_relevance(query, hit.payload["text"], hit.score), hit.payload) for hit in near)
+    return sorted(hits, key=lambda hit: -hit.score)
 
 
-def _moments(matches: list[Match], playable: bool) -> list[Moment]:
-    """The best matches of one video, none inside a better one."""
-    kept: list[Match] = []
-    for match in matches:
-        middle = (match.start + match.end) / 2
-        if len(kept) < MOMENTS_PER_VIDEO and not any(other.start <= middle <= other.end for other in kept):
-            kept.append(match)
+def _step_matches(stores: Stores, query: str, sentence: Vectors, where: Where) -> list[Match]:
+    steps = {h.payload["id"]: h for h in _texts(stores, query, sentence, NAMES, {**where, "kind": ["step"]})}
     return [
-        Moment(
-            start=m.start,
-            end=m.end,
-            score=round(m.score, 4),
-            step=m.step,
-            text=m.text,
-            url=media_url(m.video_id, m.start, m.end) if playable else None,
-        )
-        for m in kept
+        Match(clip.video_id, clip.start, clip.end, step.score * clip.confidence, step=step.payload["text"])
+        for clip in stores.graph.clips_of_steps(steps)
+        for step in [steps[clip.step_id]]
     ]
+
+
+def _named_videos(
+    stores: Stores, query: str, sentence: Vectors, depth: int, where: Where
+) -> dict[str, float]:
+    """Videos by their title or their task's name. A name that is only loosely related is no evidence."""
+    scores: dict[str, float] = {}
+    for hit in _texts(stores, query, sentence, depth, {**where, "kind": ["task", "video_title"]}):
+        if hit.score > 0.5:
+            owner = hit.payload["owner"]
+            for video_id in stores.graph.ids("Video", owner) if hit.payload["kind"] == "task" else [owner]:
+                scores.setdefault(video_id, 2 * hit.score - 1)
+    return scores
+
+
+def _result(video: VideoEntry, score: float, matches: list[Match]) -> VideoResult:
+    moments = []
+    for match in matches:
+        end = min(match.end, video.duration) if match.start < video.duration else match.end
+        start, end = round(match.start, 3), round(end, 3)
+        url = media_url(video.id, start, end) if video.content == "pixels" else None
+        moments.append(
+            Moment(
+                start=start, end=end, score=round(match.score, 4), step=match.step, text=match.text, url=url
+            )
+        )
+    return VideoResult(
+        video=video.name, video_id=video.id, task=video.task, score=round(score, 4), moments=moments
+    )
