@@ -33,9 +33,14 @@ def read_steps(stores: Stores, names: Sequence[str], task: str | None) -> Readin
     if task is not None:
         routine = stores.routine(stores.find_task(task).id)
         return Reading(routine, step_ids(stores, routine, names))
-    candidates = [stores.routine(task_id) for task_id in _tasks_with(stores, names)]
-    routine, probability = rank_tasks([(r, step_ids(stores, r, names)) for r in candidates])[0]
-    return Reading(routine, step_ids(stores, routine, names), probability)
+    candidates = [stores.routine(task_id) for task_id in _candidate_tasks(stores, names)]
+    readings = {routine: step_ids(stores, routine, names) for routine in candidates}
+    if len(readings) > 1 and not any(routine.known(steps) for routine, steps in readings.items()):
+        known = (name for routine in candidates for name in routine.task.steps.values())
+        hint = suggestion(names[0], known) or "`stepsight graph TASK` lists a task's steps."
+        raise NotFoundError(f'No task has a step "{names[0]}". {hint}')
+    routine, probability = rank_tasks(list(readings.items()))[0]
+    return Reading(routine, readings[routine], probability)
 
 
 def step_ids(stores: Stores, routine: Routine, names: Sequence[str]) -> list[str]:
@@ -75,24 +80,14 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"Did you mean {listed}?" if close else ""
 
 
-def _tasks_with(stores: Stores, names: Sequence[str]) -> list[str]:
-    """The ids of the tasks that have the most of these steps."""
-    tasks = stores.graph.tasks()
+def _candidate_tasks(stores: Stores, names: Sequence[str]) -> list[str]:
+    """The ids of the tasks that the names could be steps of."""
+    tasks = [task.id for task in stores.graph.tasks()]
     if not tasks:
         raise NotFoundError("The library has no tasks yet. Add some with `stepsight ingest FOLDER`.")
-    if len(tasks) == 1:
-        return [tasks[0].id]
-    if not names:
+    if len(tasks) > 1 and not names:
         raise BadInputError("Give the task, or at least one step to tell it by.")
-    steps = [(t.id, step, name) for t in tasks for step, name in stores.routine(t.id).task.steps.items()]
-    wanted = {*names, *map(_words, names)}
-    found = Counter(task for task, step, name in steps if step in wanted or _words(name) in wanted)
-    if not found:
-        hint = (
-            suggestion(names[0], (name for _, _, name in steps)) or "`stepsight graph TASK` lists a task's."
-        )
-        raise NotFoundError(f'No task has a step "{names[0]}". {hint}')
-    return [task for task, count in found.items() if count == max(found.values())]
+    return tasks
 
 
 def _words(name: str) -> str:
