@@ -26,7 +26,8 @@ _HIDE_ANGLES, _SHOW_ANGLES = str.maketrans("<>", "\ue03c\ue03e"), str.maketrans(
 
 def read_schema(html: str, address: str | None, article: HtmlElement) -> Outline | None:
     """`address` only chooses recipe-scrapers' reader for the site; nothing is fetched."""
-    recipe = _read_recipe(html, address) if address and scraper_exists_for(address) else None
+    is_known = _attempt(lambda: scraper_exists_for(address or _ANY_SITE))
+    recipe = _read_recipe(html, address) if address and is_known else None
     recipe = recipe or _read_recipe(html, _ANY_SITE)
     how_to = _read_how_to(html, article) if "HowTo" in html else None
     if how_to and recipe:

@@ -65,10 +65,10 @@ CAPTION = re.compile(r"(fig(ure|\.)?|photo|image|picture|table|abb\.)\s*\d+(\s*$
 
 
 def role_of(heading: str) -> Role | None:
+    if len(heading) > 120:
+        return None
     words = re.sub(r"\(.*\)", "", heading.casefold().replace("\u2019", "'"))
     words = " ".join(re.sub(r"^[\W\d_]+|[\W_]+$", "", words).split())
-    if len(words) > 80:
-        return None
     return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(words)), None)
 
 

@@ -128,7 +128,11 @@ def test_broken_markup_leaves_the_pages_own_list(read, markup):
 
 @pytest.mark.parametrize(
     ("address", "source"),
-    [("https://example.org/wheel", "https://example.org/wheel"), ("javascript:x()", None)],
+    [
+        ("https://example.org/wheel", "https://example.org/wheel"),
+        ("javascript:x()", None),
+        ("http://a:b/", "http://a:b/"),
+    ],
 )
 def test_the_source_is_a_web_address_and_is_never_fetched(read, monkeypatch, address, source):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("A connection was opened."))
