@@ -31,6 +31,7 @@ from model.step_texts import Encode, StepTexts, embed_steps
 from model.summarizer.cues import position, smooth
 from model.summarizer.default import default_importance
 from model.summarizer.moments import Moments, read_moments
+from model.summarizer.saved import Verdict
 from model.summarizer.summary import choose_cuts
 from model.summarizer.training import Example, judge, train_summarizer
 
@@ -142,14 +143,16 @@ def show(name: str, summarizers: Sequence[Summarizer], cases: Sequence[Case], no
 
 
 def show_trained(name: str, training: Sequence[Case], test: Sequence[Case], seeds: int) -> Array:
-    summarizers, verdicts, started = [], [], time.process_time()
+    summarizers, started = [], time.process_time()
+    verdicts: list[Verdict] = []
     for seed in range(seeds):
         trained, held_out = train_summarizer(training, seed)
         summarizers.append(by_importance(trained.importance))
         verdicts += judge(training, held_out)
+    seconds = (time.process_time() - started) / seeds
     note = (
         f"held-out training videos {100 * np.mean([v.trained_f1 for v in verdicts]):.1f} "
-        f"(untrained {100 * verdicts[0].untrained_f1:.1f}); {(time.process_time() - started) / seeds:.0f} s of CPU a seed"
+        f"(untrained {100 * verdicts[0].untrained_f1:.1f}); {seconds:.0f} s of CPU a seed"
     )
     return show(name, summarizers, test, note)
 

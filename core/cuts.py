@@ -159,7 +159,8 @@ def spread_cuts(
     for step in _main_showings(steps):
         inside = sliding_window_view(covered([step], centres), CELLS_A_CUT).mean(axis=1)
         # Less than a cut wide, so that only one cut can earn it.
-        bonus += np.abs(starts - (inside * (1 + worth)).argmax()) < CELLS_A_CUT / 2
+        near = np.abs(starts - (inside * (1 + worth)).argmax()) < CELLS_A_CUT / 2
+        bonus += near * (1 + inside)
     best, trail = worth + bonus, []
     for _ in range(count - 1):
         before = starts[:, None] - gaps

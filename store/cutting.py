@@ -41,16 +41,20 @@ class _Shot:
 def cut_video(source: Path, cuts: Sequence[Cut], target: Path) -> None:
     """Writes `cuts` of `source` one after another, upright and with a chapter each."""
     with open_media(source) as container:
-        stated_rate = picture_stream(container).guessed_rate or Fraction(25)
-        track = sound_stream(container)
-        layout = track and ("mono" if track.layout.nb_channels == 1 else "stereo")
-    rate = min(max(stated_rate, SLOWEST_RATE), FASTEST_RATE).limit_denominator(1001)
+        _write(source, picture_stream(container), sound_stream(container), cuts, target)
+
+
+def _write(
+    source: Path, picture: VideoStream, sound: AudioStream | None, cuts: Sequence[Cut], target: Path
+) -> None:
+    layout = sound and ("mono" if sound.layout.nb_channels == 1 else "stereo")
+    rate = min(max(picture.guessed_rate or Fraction(25), SLOWEST_RATE), FASTEST_RATE).limit_denominator(1001)
     shots, first = [], 0
     for cut in cuts:
         shots.append(_Shot(cut, first, max(1, int(cut.seconds * rate + 1e-6))))
         first += shots[-1].frames
     with av.open(str(target.absolute()), "w", format="mp4", options={"movflags": "+faststart"}) as output:
-        pictures = _pictures(source, shots, rate)
+        pictures = _pictures(source, picture, shots, rate)
         opening = next(pictures)
         video = _video_stream(output, opening, rate)
         audio = output.add_stream("aac", rate=SAMPLE_RATE, layout=layout) if layout else None
@@ -68,7 +72,7 @@ def cut_video(source: Path, cuts: Sequence[Cut], target: Path) -> None:
         )
         sounds = _sounds(source, shots, rate, audio) if audio else iter(())
         frames: Iterator[av.VideoFrame | av.AudioFrame] = merge(
-            chain([opening], pictures), sounds, key=lambda frame: frame.time
+            chain([opening], pictures), sounds, key=lambda frame: frame.time or 0.0
         )
         for frame in frames:
             if isinstance(frame, av.VideoFrame):
@@ -90,12 +94,14 @@ def _video_stream(output: OutputContainer, like: av.VideoFrame, rate: Fraction) 
     return video
 
 
-def _pictures(source: Path, shots: Sequence[_Shot], rate: Fraction) -> Iterator[av.VideoFrame]:
+def _pictures(
+    source: Path, stream: VideoStream, shots: Sequence[_Shot], rate: Fraction
+) -> Iterator[av.VideoFrame]:
     """Every frame in the size of the first, since a recording may change its size midway."""
     reformatter, size = VideoReformatter(), None
     for shot in shots:
         shown = islice(pictures_from(source, shot.cut.start_seconds, float(rate)), shot.frames)
-        for index, (frame, stream) in enumerate(shown):
+        for index, frame in enumerate(shown):
             # H.264 in 4:2:0 needs even sides.
             size = size or [max(2, side - side % 2) for side in upright(frame, stream, SHORT_SIDE).size]
             picture, matrix = frame, None

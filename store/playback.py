@@ -28,15 +28,15 @@ def sound_stream(container: InputContainer) -> AudioStream | None:
     return max(tracks, key=lambda track: bool(track.disposition & Disposition.default), default=None)
 
 
-def pictures_from(path: Path, seconds: float, rate: float) -> Iterator[tuple[av.VideoFrame, VideoStream]]:
+def pictures_from(path: Path, seconds: float, rate: float) -> Iterator[av.VideoFrame]:
     """The frame on show at `seconds` and every 1/rate after it. The last one stays on show for ever."""
     shown, taken = None, 0
-    for start_seconds, frame, stream in _decoded(path, picture_stream, seconds):
+    for start_seconds, frame in _decoded(path, picture_stream, seconds):
         # A frame belongs to the nearest tick, so that rounded timestamps neither drop nor double it.
-        while shown and (taken + 0.5) / rate < start_seconds - seconds + EPSILON_SECONDS:
+        while shown is not None and (taken + 0.5) / rate < start_seconds - seconds + EPSILON_SECONDS:
             yield shown
             taken += 1
-        shown = frame, stream
+        shown = frame
     if shown is None:
         raise BadInputError("No frame of the video can be decoded.")
     while True:
@@ -47,7 +47,7 @@ def sound_from(path: Path, seconds: float, rate: int, layout: str) -> Iterator[N
     """Runs of (channels, samples) from `seconds` to the track's end, with silence where it has a gap."""
     played = 0
     resampler, resampling = av.AudioResampler(), None
-    for start_seconds, frame, _ in _decoded(path, sound_stream, seconds - SETTLE_SECONDS):
+    for start_seconds, frame in _decoded(path, sound_stream, seconds - SETTLE_SECONDS):
         # A broadcast or a joined recording may change its channels or its rate midway.
         if resampling != (sound := (frame.format.name, frame.layout.name, frame.sample_rate)):
             resampler, resampling = av.AudioResampler("fltp", layout, rate), sound
@@ -66,8 +66,8 @@ def sound_from(path: Path, seconds: float, rate: int, layout: str) -> Iterator[N
 
 def _decoded(
     path: Path, choose: Callable[[InputContainer], VideoStream | AudioStream | None], seconds: float
-) -> Iterator[tuple[float, Any, Any]]:
-    """(start, frame, stream) to the end of the file, from a frame no later than `seconds` if there is one."""
+) -> Iterator[tuple[float, Any]]:
+    """(start, frame) to the end of the file, from a frame no later than `seconds` if there is one."""
     # MPEG streams have no index, so a seek there can land past its target: try again from further back.
     for lead_seconds in (0.0, 15.0, math.inf):
         with open_media(path) as container:
@@ -80,7 +80,7 @@ def _decoded(
                 start = expected if frame.pts is None else frame.time - origin
                 if from_middle and not begun and (frame.pts is None or start > seconds + EPSILON_SECONDS):
                     break
-                yield start, frame, stream
+                yield start, frame
                 begun, expected = True, start + _length_seconds(frame, stream)
             if begun or not from_middle:
                 return

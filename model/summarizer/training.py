@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy import stats
 from torch import nn
 
 from core.cuts import Array, Cut, covered, key_stretches, summary_f1
@@ -45,7 +46,8 @@ def train_summarizer(
         for e in examples
     ]
     epochs = min(TRAINING_MOMENTS / sum(len(labels) for _, labels in videos), MOST_EPOCHS)
-    random, networks, held_out = np.random.default_rng(seed), nn.ModuleList(), {}
+    random, networks = np.random.default_rng(seed), nn.ModuleList()
+    held_out: dict[int, Array] = {}
     folds = random.permutation(len(examples)) % design.members
     with _one_seeded_thread(seed):
         for member in range(design.members):
@@ -56,12 +58,12 @@ def train_summarizer(
                 on_progress((member + done) / design.members)
             networks.append(network.eval())
             alone = TrainedSummarizer(design, networks[-1:])
-            held_out |= {i: alone.importance(examples[i].moments) for i in np.flatnonzero(folds == member)}
+            held_out |= {i: alone.importance(e.moments) for i, e in enumerate(examples) if folds[i] == member}
     return TrainedSummarizer(design, networks), [held_out[index] for index in sorted(held_out)]
 
 
 def judge(examples: Sequence[Example], held_out: Sequence[Array]) -> tuple[Verdict, ...]:
-    """For each kind of video, whether the model beats the untrained default by more than a standard error."""
+    """For each kind of video, whether the model beats the untrained default beyond chance (a paired t-test at 5%)."""
     scores = defaultdict(list)
     for example, importance in zip(examples, held_out, strict=True):
         moments = example.moments
@@ -73,7 +75,9 @@ def judge(examples: Sequence[Example], held_out: Sequence[Array]) -> tuple[Verdi
     for kind, pairs in sorted(scores.items()):
         trained, untrained = np.array(pairs).T
         gains = trained - untrained
-        used = len(gains) >= FEWEST_VIDEOS and gains.mean() > gains.std(ddof=1) / math.sqrt(len(gains))
+        used = len(gains) >= FEWEST_VIDEOS and gains.mean() > stats.t.ppf(0.95, len(gains) - 1) * stats.sem(
+            gains
+        )
         verdicts.append(
             Verdict(
                 kind=kind,

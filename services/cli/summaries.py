@@ -1,5 +1,6 @@
 """The summarize command."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -73,14 +74,14 @@ def _format(form: SummaryFormat | None, output: Path | None, as_json: bool) -> S
 
 
 def _download(client: Client, request: dict[str, Any], output: Path) -> None:
-    with client.stream("POST", "/v1/summaries", json=request) as response:
-        file = output.open("xb")
-        try:
-            with file:
+    try:
+        with client.stream("POST", "/v1/summaries", json=request) as response, ExitStack() as undo:
+            with output.open("xb") as file:
+                undo.callback(output.unlink)
                 file.writelines(response.iter_bytes())
-        except BaseException:
-            output.unlink()
-            raise
+            undo.pop_all()
+    except OSError as error:
+        raise BadInputError(f"Can't write {output}: {error.strerror}.") from error
 
 
 def _print_summary(summary: Any) -> None:
