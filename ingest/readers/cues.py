@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -32,18 +33,15 @@ class Cue:
 def utterances(cues: Iterable[Cue]) -> tuple[Utterance, ...]:
     """In time order and never overlapping, without markup, sound descriptions or rolled-over lines."""
     ordered = sorted(dict.fromkeys(cues), key=lambda cue: cue.start_seconds)
-    spoken: list[Cue] = []
-    for cue, lines in zip(ordered, _new_lines(ordered), strict=True):
-        text = " ".join(_SOUNDS.sub(" ", line) for line in lines)
-        if not any(character.isalnum() for character in text):
-            continue
-        if spoken and spoken[-1].start_seconds == cue.start_seconds:
-            first = spoken.pop()
-            spoken.append(
-                Cue(cue.start_seconds, max(first.end_seconds, cue.end_seconds), f"{first.text} {text}")
-            )
-        else:
-            spoken.append(Cue(cue.start_seconds, cue.end_seconds, text))
+    texts = (" ".join(_SOUNDS.sub(" ", line) for line in lines) for lines in _new_lines(ordered))
+    together = defaultdict(list)
+    for cue, text in zip(ordered, texts, strict=True):
+        if any(character.isalnum() for character in text):
+            together[cue.start_seconds].append((cue.end_seconds, text))
+    spoken = [
+        Cue(start, max(end for end, _ in parts), " ".join(text for _, text in parts))
+        for start, parts in together.items()
+    ]
     limits = [cue.start_seconds for cue in spoken[1:]] + [cue.end_seconds for cue in spoken[-1:]]
     return tuple(
         Utterance(
