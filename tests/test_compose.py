@@ -1,0 +1,26 @@
+import re
+
+import pytest
+import yaml
+
+from core.settings import Settings
+from tests.servers import COMPOSE_FILE
+
+TEXT = COMPOSE_FILE.read_text()
+SERVICES = yaml.safe_load(TEXT)["services"]
+
+
+def test_every_port_is_published_on_loopback_by_default():
+    ports = [port for service in SERVICES.values() for port in service.get("ports", [])]
+    hosts = {re.sub(r"\$\{\w+:-(.*)\}", r"\1", port).split(":")[0] for port in ports}
+    assert hosts == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("secret", ["STEPSIGHT_API_KEY", "STEPSIGHT_NEO4J_PASSWORD", "STEPSIGHT_QDRANT_KEY"])
+def test_compose_demands_each_secret_and_has_no_default(secret):
+    assert set(re.findall(rf"\$\{{{secret}(:?[-?])", TEXT)) == {":?"}
+
+
+def test_the_api_is_given_only_settings_that_exist():
+    given = {name for name in SERVICES["api"]["environment"] if name.startswith("STEPSIGHT_")}
+    assert given <= {f"STEPSIGHT_{field.upper()}" for field in Settings.model_fields}
