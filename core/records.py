@@ -1,5 +1,6 @@
 """What a library keeps. A change to these records is a change to the library format."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
@@ -11,10 +12,12 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from core import names
 
 Vectors = NDArray[np.float32]
+# Control characters, and the lone surrogates that JSON can spell but UTF-8 can't.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def _tidy(text: str) -> str:
-    tidy = " ".join(unicodedata.normalize("NFC", text).replace("\0", " ").split())
+    tidy = " ".join(_UNPRINTABLE.sub(" ", unicodedata.normalize("NFC", text)).split())
     if not tidy:
         raise ValueError("must not be blank")
     return tidy

@@ -21,7 +21,7 @@ from store.stores import Stores, TaskRecords
 log = logging.getLogger(__name__)
 
 # Raise this when what the indexes hold changes: they are then rebuilt from the library.
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 BATCH_RECORDS = 100
 
 

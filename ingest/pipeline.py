@@ -83,6 +83,7 @@ class Ingestion:
         for annotation in annotations:
             claims[bare_name(annotation.video)].add(name_key(given or annotation.task or ""))
         all_tasks = set().union(*claims.values()) - {""}
+        sources.retask_folder(path, {annotation.task for annotation in annotations if annotation.task})
         for annotation in annotations:
             name, task = bare_name(annotation.video), given or annotation.task
             others = [source for source in named[name_key(name)] if source.annotation is None]

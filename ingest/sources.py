@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,6 +49,18 @@ class Sources:
     folder_tasks: dict[Path, str | None] = field(default_factory=dict)
     skipped: list[Outcome] = field(default_factory=list)
 
+    def retask_folder(self, annotations: Path, tasks: set[str]) -> None:
+        """The tasks that a folder's own annotations name tell more of its other files than its name does."""
+        named, keys = self.folder_tasks[annotations], set(map(name_key, tasks))
+        if named and keys and name_key(named) not in keys:
+            task = min(tasks) if len(keys) == 1 else None
+            for path, own in self.folder_tasks.items():
+                if own == named and path.is_relative_to(annotations.parent):
+                    self.folder_tasks[path] = task
+            for video in self.videos:
+                if video.folder_task == named and video.folder.is_relative_to(annotations.parent):
+                    video.folder_task = task
+
 
 def shown(path: Path) -> str:
     """The path as text that JSON can carry, whatever bytes its name has."""
@@ -66,7 +78,7 @@ def find_sources(paths: Sequence[Path], features: bool, is_task: Callable[[str],
         if not path.exists():
             raise NotFoundError(f"There is no file or folder {shown(path)}.")
         if path.is_dir():
-            tasks |= _folder_tasks(path, sources)
+            tasks |= _folder_tasks(path, sources, is_task)
         else:
             folder = shown(Path(path.parent.name))
             tasks |= dict.fromkeys([path, *_sidecars(path)], folder if is_task(folder) else None)
@@ -96,15 +108,18 @@ def _name(path: Path) -> str:
     return video_name(shown(Path(path.name)))
 
 
-def _folder_tasks(root: Path, sources: Sources) -> dict[Path, str | None]:
-    """Each file's task: its nearest folder with a telling name. A root that holds task folders is not one."""
+def _folder_tasks(root: Path, sources: Sources, is_task: Callable[[str], bool]) -> dict[Path, str | None]:
+    """Each file's task: its nearest folder with a telling name.
+
+    The root counts as one unless it looks like a collection, of task folders or of documents.
+    """
     files = list(_walk(root, sources))
     tasks = {path: _nearest_task(path.parent.relative_to(root).parts) for path in files}
-    return (
-        tasks
-        if any(tasks.values()) or root == Path.home()
-        else dict.fromkeys(files, _nearest_task([root.name]))
-    )
+    if any(tasks.values()) or root == Path.home() or not (task := _nearest_task([root.name])):
+        return tasks
+    kinds = Counter(classify(files).values())
+    is_collection = kinds["document"] > max(1, kinds["video"] + kinds["features"] + kinds["captions"])
+    return tasks if is_collection and not is_task(task) else dict.fromkeys(files, task)
 
 
 def _nearest_task(folders: Sequence[str]) -> str | None:

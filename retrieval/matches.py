@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from retrieval.ask.words import stems
+from retrieval.words import stems
 
 # Holding all of a query's words is worth this much cosine. Embeddings miss part numbers and rare names.
 WORDS_COSINE = 0.3
@@ -14,6 +14,7 @@ SAME_MOMENT_SHARE = 0.5
 # A match this near the best one's score may lend the moment its bounds.
 NEAR_BEST_SHARE = 0.8
 MAX_MOMENT_SECONDS = 30.0
+WORTH_LISTING = 0.25  # Of the score of the video's best moment.
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,11 @@ def fuse(matches: Sequence[Match], most: int) -> list[Match]:
     """One video's best moments, best first. Where sources agree, the moment scores above each of them."""
     left = sorted(matches, key=lambda match: (-match.score, match.start))
     moments: list[Match] = []
-    while left and len(moments) < 2 * most:
+    while (
+        left
+        and len(moments) < 2 * most
+        and (not moments or left[0].score >= WORTH_LISTING * moments[0].score)
+    ):
         best = left[0]
         # A step's segment has truer bounds than a stretch of speech or of frames.
         near = (m for m in left if m.step and m.coincides(best) and m.score >= NEAR_BEST_SHARE * best.score)

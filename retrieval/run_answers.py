@@ -12,9 +12,9 @@ from core.prediction import Prediction, predict
 from core.routine import Routine
 from model.recogniser import Embed
 from model.watch import SURE_OF_STEP, sureness
-from retrieval.ask.words import stems
 from retrieval.runs.questions import RunQuestion, read_run_question
 from retrieval.runs.run import Situation
+from retrieval.words import stems
 
 # MiniLM's cosine between a step's name and a rewording of it.
 SAME_STEP_COSINE = 0.55

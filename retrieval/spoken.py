@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.records import Vectors
-from retrieval.ask.words import stem, tokens
 from retrieval.matches import Match, text_relevance
+from retrieval.words import stem, tokens
 from store.vectors.store import Hit, VectorStore, Where
 
 WORDS_WEIGHT, PAIR_WEIGHT, MEANING_WEIGHT, TRANSCRIPT_WEIGHT = 2.0, 1.0, 5.3, 0.9

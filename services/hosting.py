@@ -3,6 +3,7 @@
 import json
 import logging
 import secrets
+import signal
 import socket
 import threading
 from collections.abc import Iterator, Sequence
@@ -35,9 +36,14 @@ def serve(settings: Settings, paths: Sequence[Path], host: str, port: int) -> No
         with _announced(application, listener, key) as (server, address):
             log.info("Serving %s at %s", settings.library, address.url)
             job = application.ingest(IngestRequest(paths=tuple(map(str, paths)))).id if paths else None
-            threading.Thread(target=_prepare, args=(application, job), daemon=True).start()
+            preparing = threading.Thread(target=_prepare, args=(application, job))
+            preparing.start()
+            # Once it has stopped, uvicorn raises the signal again; by default that would skip closing the stores.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
             with suppress(KeyboardInterrupt):
                 server.run([listener])
+            application.jobs.close()
+            preparing.join()
 
 
 @contextmanager

@@ -17,9 +17,9 @@ from retrieval.ask.passages import Passage, Scope
 from retrieval.ask.questions import Question, read_question
 from retrieval.ask.speaking import checked_sentences, cited_frames, fits_frames, write_prompt
 from retrieval.ask.supplies import list_supplies
-from retrieval.ask.words import shortened, stems
 from retrieval.context import GraphContext, graph_context
 from retrieval.search import search
+from retrieval.words import shortened, stems
 from store.stores import Stores
 
 RETRIEVED_VIDEOS = 5
@@ -143,10 +143,10 @@ class Asker:
         prompt = write_prompt(question.text, [passage.text for passage in passages], quoted.context)
 
         def source_of(sentence: str) -> int | None:
-            found = (
-                n for n, passage in enumerate(passages, 1) if is_borne_out(sentence, question, passage.text)
-            )
-            return next(found, None)
+            for number, passage in enumerate(passages, 1):
+                if is_borne_out(sentence, question, passage.text, f"{passage.heading} {passage.nearby}"):
+                    return number
+            return None
 
         text = ""
         for piece in checked_sentences(self._models, prompt, self._frames(case, citations), source_of):

@@ -15,7 +15,7 @@ from model.sentences import SentenceEncoder
 from retrieval.ask.passages import Passage, PassageFinder
 from retrieval.ask.questions import Question
 from retrieval.ask.tools import tools_in
-from retrieval.ask.words import names, stem, stems, topic_words
+from retrieval.words import names, stem, stems, topic_words
 
 READ_PASSAGES = 12
 LEAST_SCORE = 5.5

@@ -8,9 +8,9 @@ from retrieval.ask.answers import Citation
 from retrieval.ask.evidence import Evidence, best_evidence
 from retrieval.ask.passages import PassageFinder, Scope
 from retrieval.ask.questions import Question
-from retrieval.ask.words import stems
 from retrieval.links import media_url
 from retrieval.search import frame_matches
+from retrieval.words import stems
 from store.stores import Stores
 
 ABOUT_A_TASK = ("first", "last", "steps", "tools", "ingredients")

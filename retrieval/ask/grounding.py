@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from retrieval.ask.questions import Question
-from retrieval.ask.words import NUMBER, sentences, stem, stems, tokens
+from retrieval.words import NUMBER, sentences, stem, stems, tokens
 
 _NEGATION = re.compile(r"\b(not|no|never|without|avoid|cannot|nothing|none)\b|n['\u2019]t\b", re.IGNORECASE)
 _SEQUENCE = re.compile(
@@ -26,15 +26,22 @@ def whole_sentences(pieces: Iterable[str]) -> Iterator[str]:
         yield " ".join(pending.split())
 
 
-def is_borne_out(sentence: str, question: Question, evidence: str) -> bool:
-    """It takes its new words from the evidence, in the evidence's order, and keeps its quantities and negations."""
-    said, asked, known = _stem_list(sentence), stems(question.text), _stem_list(evidence)
-    new = [word for word in said if word not in asked and word not in _CONNECTING]
+def is_borne_out(sentence: str, question: Question, evidence: str, setting: str = "") -> bool:
+    """It takes its new words from the evidence, in the evidence's order, and keeps its quantities and negations.
+
+    It may repeat the question's words where the evidence or its `setting` (its task, the text around it) has them.
+    """
+    known = _stem_list(evidence)
+    topic = stems(" ".join(question.words))
+    free = _CONNECTING | (stems(question.text) - topic) | (topic & {*known, *stems(setting)})
+    new = [word for word in _stem_list(sentence) if word not in free]
+    # Among several quantities, the unit alone does not tell which is meant: "2 cups milk, 1/2 cup flour".
+    reach = 2 if len(_quantities(evidence, 1)) > 1 else 1
     remaining = iter(known)
     return (
         bool(new)
         and all(word in remaining for word in new)
-        and _quantities(sentence) <= _quantities(evidence)
+        and _quantities(sentence, reach) <= _quantities(evidence, reach) | _quantities(evidence, 1)
         and bool(_NEGATION.search(sentence)) == bool(_NEGATION.search(evidence))
         and _keeps_sequence(sentence, evidence)
         and (question.count_facts(sentence) > 0 or question.count_facts(evidence) == 0)
@@ -45,16 +52,16 @@ def _stem_list(text: str) -> list[int | None]:
     return [found for found in map(stem, tokens(text)) if found is not None]
 
 
-def _quantities(text: str) -> set[tuple[str | int | None, ...]]:
-    """Each run of numbers with the two words after it: "2 cups flour" is not in "2 cups milk, 1/2 cup flour"."""
+def _quantities(text: str, reach: int) -> set[tuple[str | int | None, ...]]:
+    """Each run of numbers, with `reach` words after it."""
     words = [word for word in tokens(text) if stem(word) is not None]
-    found = set()
+    found: set[tuple[str | int | None, ...]] = set()
     for start, (before, word) in enumerate(pairwise(["", *words])):
         if NUMBER.match(word) and not NUMBER.match(before):
             end = next(
                 (index for index in range(start, len(words)) if not NUMBER.match(words[index])), len(words)
             )
-            found |= {(*words[start:end], *map(stem, words[end : end + reach])) for reach in (1, 2)}
+            found.add((*words[start:end], *map(stem, words[end : end + reach])))
     return found
 
 

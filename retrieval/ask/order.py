@@ -7,8 +7,8 @@ from itertools import pairwise
 from core.clock import clock
 from retrieval.ask.answers import Answer, Citation, cite_clip, cite_instruction, context_view
 from retrieval.ask.questions import Intent
-from retrieval.ask.words import shortened
 from retrieval.context import GraphContext
+from retrieval.words import shortened
 from store.graph.store import Clip
 from store.stores import Stores
 

@@ -9,8 +9,8 @@ from core.records import Document, Utterance, Video
 from model.models import Models
 from retrieval.ask.answers import Citation, cite_instruction
 from retrieval.ask.questions import Question
-from retrieval.ask.words import sentences, stem, stems
 from retrieval.links import document_url, media_url
+from retrieval.words import sentences, stem, stems
 from store.graph.store import InstructionEntry
 from store.stores import Stores
 from store.vectors.store import Hit, Where

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from retrieval.ask.tools import tools_in
-from retrieval.ask.words import NUMBER, stem, stems, topic_words
+from retrieval.words import NUMBER, stem, stems, topic_words
 
 Intent = Literal[
     "after",
@@ -55,10 +55,8 @@ _INTENTS: list[tuple[Intent, str]] = [
         "tool",
         r"\b(what|which) (kind|type|sort) of (pan|pot|dish|knife|tool)|\b(what|which) (tool|pan|pot|dish|utensil)\b",
     ),
-    (
-        "tool",
-        r"\bwhat\b(?!.*\b(next|now|then)\b).*\b(use[ds]?|using) (to|for)\b|\bwhat (do|does|should|can)\b.+ (with|in)( ?\?|$)",
-    ),
+    ("tool", r"\bwhat\b(?!.*\b(next|now|then)\b).*\b(use[ds]?|using) (to|for)\b"),
+    ("tool", r"\bwhat (do|does|should|can)\b.+ (with|in)( ?\?|$)"),
     ("open", r"\bwhat (do|does|should|can)\b.+ with (before|after|when)\b"),
     ("last", r"\b(last|final) (step|thing|stage)|\b(do|comes?|happens?|goes( in| on)?) (last|at the end)\b"),
     ("last", r"\bhow (do|does|should|to)\b.*\b(finish|end)\b"),
@@ -66,10 +64,10 @@ _INTENTS: list[tuple[Intent, str]] = [
         "after",
         r"\b(now what|then what|what now|what then)\b|\bwhat\b.*\b(next|now|then)\b|\bnext (step|thing)\b",
     ),
+    ("before", _WHAT + r".*\b(before|precedes?|prior to|ahead of)\b"),
     (
         "before",
-        _WHAT
-        + r".*\b(before|precedes?|prior to|ahead of)\b|\b(step|thing) before\b|^before\b.*\bwhat\b|\bprevious step\b",
+        r"\b(step|thing) before\b|^before\b.*\bwhat\b|\bprevious step\b",
     ),
     (
         "after",
@@ -87,9 +85,16 @@ _REQUEST = re.compile(
 )
 _ORDINAL = re.compile(r"\bstep (?:number |#)?(\d{1,4})\b")
 _DURATION = r"\b(sec(ond)?s?|min(ute)?s?|h(ou)?rs?|days?|weeks?|months?|overnight|until|till)\b"
-_HEAT = r"°|º|\bdegrees?\b|\d\s?[CF]\b|\b(celsius|fahrenheit|gas mark)\b|\b(low|medium|high|moderate)\b.{0,12}\b(heat|flame|oven)"
-_MEASURE = r"\b(a|an|some) (little|bit|pinch|dash|handful|splash|drizzle|\w*spoon\w*|cup|can|pound|stick|bunch)\b|\bto taste\b"
-_FACTS = {"duration": _DURATION, "heat": _HEAT, "amount": f"{NUMBER.pattern}|{_MEASURE}"}
+_HEAT = r"°|º|\bdegrees?\b|\d\s?[CF]\b|\b(celsius|fahrenheit|gas mark)\b"
+_FLAME = r"\b(low|medium|high|moderate)\b.{0,12}\b(heat|flame|oven)"
+_MEASURE = (
+    r"\b(a|an|some) (little|bit|pinch|dash|handful|splash|drizzle|\w*spoon\w*|cup|can|pound|stick|bunch)\b"
+)
+_FACTS = {
+    "duration": _DURATION,
+    "heat": f"{_HEAT}|{_FLAME}",
+    "amount": f"{NUMBER.pattern}|{_MEASURE}|to taste",
+}
 # Words that frame a question, and say nothing of its topic.
 _FRAMING = stems(
     "show see watch play find jump video clip footage bit part moment someone somebody person people want like let "

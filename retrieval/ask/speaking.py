@@ -12,7 +12,7 @@ from model import rivals
 from model.models import Models
 from retrieval.ask.answers import Citation, ContextView
 from retrieval.ask.grounding import whole_sentences
-from retrieval.ask.words import shortened
+from retrieval.words import shortened
 from store.media import frame_at
 from store.stores import Stores
 

@@ -168,7 +168,7 @@ class GraphStore:
         conditions = [f"{a}.id <> {b}.id" for a, b in combinations(nodes, 2)]
         parameters = {}
         if among is not None:
-            conditions += [f"s{index}.id + {node}.id IN $among" for index, node in enumerate(nodes[1:])]
+            conditions += [f"(s{index}.id + {node}.id) IN $among" for index, node in enumerate(nodes[1:])]
             parameters["among"] = ["", *(t.source + t.target for t in among)]
         weight = " * ".join(f"(r{index}.count + r{index}.probability)" for index in range(1, len(nodes)))
         columns = ", ".join(f"{node}.id AS id{index}" for index, node in enumerate(nodes))
