@@ -1,5 +1,6 @@
 """The next step and the plan on CrossTask, from true histories of at least one step."""
 
+import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -111,11 +112,12 @@ def _successor(how_to: HowTo) -> Guess:
 
 
 def _logistic(how_to: HowTo) -> Guess:
-    """On the last two steps and the set of steps done."""
+    """On the last three steps, the set of steps done and the length of the history."""
     steps = list(how_to.task.steps)
 
-    def features(history: Steps) -> list[bool]:
-        return [step in part for part in (history[-1:], history[-2:-1], history) for step in steps]
+    def features(history: Steps) -> list[float]:
+        parts = (history[-1:], history[-2:-1], history[-3:-2], history)
+        return [*(step in part for part in parts for step in steps), math.log(len(history))]
 
     known = [
         (video.steps[:at], video.steps[at]) for video in how_to.training for at in range(1, len(video.steps))

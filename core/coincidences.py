@@ -12,17 +12,18 @@ from core.orders import Flags, Floats, Order, precedence
 
 # What each sign adds to the log-odds that a direct pair (a, b) is a real prerequisite.
 LOG_ODDS = {
-    "base": -0.25,
     "seen_adjacent": 1.5,
     "only_successor": 1.5,
     "shared_words": 1.5,
-    "closer_wording_elsewhere": -4.0,
     "crosses_strands": -2.0,
     "free_neighbours": -1.0,
     "reversed_among_free_steps": -4.0,
     "many_videos": 3.0,
 }
 FEW_VIDEOS = 6
+# One reversal weighs against a pair until it has this many videos for each step that moves around it, or enough.
+VIDEOS_PER_FREE_STEP = 3
+ENOUGH_VIDEOS = 10
 SHARED_WORDS = 0.05
 STEM_LETTERS = 4
 # Up to this many steps, pairs are dropped one by one; past it several at once, to bound the rounds.
@@ -71,21 +72,21 @@ def _log_odds(
     together = support + support.T > 0
     free = (together & ~before & ~before.T).astype(float)
     free_neighbours = (free[a] * free[b]).sum(axis=1)
+    looseness = free.sum(axis=1)
+    enough = np.minimum(VIDEOS_PER_FREE_STEP * (looseness[a] + looseness[b]), ENOUGH_VIDEOS)
     signs = {
-        "base": 1.0,
         "seen_adjacent": adjacent[a, b],
         "only_successor": direct.sum(axis=1)[a] == 1,
         # Steps that work on the same thing tend to name it.
         "shared_words": wording[a, b] > SHARED_WORDS,
-        "closer_wording_elsewhere": (wording * direct).max(axis=1)[a] - wording[a, b],
         # a also leads to a step that runs beside another prerequisite of b: two strands of work, interleaved.
         "crosses_strands": (direct @ free @ direct)[a, b] > 0,
         "free_neighbours": np.log1p(free_neighbours),
         # Where all else is fixed a reversal is a slip. Where steps move about, it is more of the same.
-        "reversed_among_free_steps": (support[b, a] >= 1) & (free[a].any(axis=1) | free[b].any(axis=1)),
+        "reversed_among_free_steps": (support[b, a] >= 1) & (support[a, b] < enough),
         "many_videos": np.log(np.maximum(support[a, b] / FEW_VIDEOS, 1)),
     }
-    return a, b, np.sum([LOG_ODDS[sign] * np.broadcast_to(signs[sign], a.shape) for sign in signs], axis=0)
+    return a, b, np.sum([LOG_ODDS[sign] * signs[sign] for sign in signs], axis=0)
 
 
 def _wording(names: Sequence[str]) -> Floats:

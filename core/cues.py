@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from core.orders import Floats, Integers, Order, precedence, times_done, weights_of
+from core.orders import Floats, Integers, Order, log_precedence, times_done, weights_of
 
 RECENCY_DECAY = 0.7
 HABIT_DECAY = 0.5
@@ -17,6 +17,7 @@ MISMATCH = 1.5
 PRIOR_WEIGHTS = {
     "after_similar_progress": 0.4,
     "after_same_step": 0.3,
+    "after_same_two_steps": 0.0,
     "belongs_here": 0.5,
     "fits_after_done": 0.1,
     "fits_before_pending": 0.8,
@@ -29,6 +30,11 @@ PRIOR_WEIGHTS = {
     "followed_last_earlier": 0.6,
     "done_by_a_repeater": 0.6,
     "last_by_a_stutterer": 0.2,
+    "last_other": 0.0,
+    "done_while_repeating": 0.0,
+    "last_while_repeating": 0.0,
+    "alternating": 0.0,
+    "stuttering": 0.0,
     "end": 0.0,
     "end_with_steps_pending": -1.0,
 }
@@ -38,13 +44,15 @@ PRIOR_WEIGHTS = {
 class Progress:
     """A batch of histories. The 2-d arrays have a column for each step and a last one for the end.
 
-    That last number also stands in `last` and `before_last` where the history is too short to have them.
-    `followed` is what came after the last step earlier in the same history, and `stutters` counts the steps
-    done twice in a row.
+    That last number also stands in for a step that the history is too short to have. `last_other` is the
+    latest step that differs from the last, `followed` is what came after the last step earlier in the same
+    history, and `stutters` counts the steps done twice in a row.
     """
 
     last: Integers
     before_last: Integers
+    third_last: Integers
+    last_other: Integers
     times: Floats
     recency: Floats
     followed: Floats
@@ -52,7 +60,7 @@ class Progress:
 
     @classmethod
     def of(cls, histories: Sequence[Sequence[int]], size: int) -> Self:
-        length = max(map(len, histories)) + 2
+        length = max(map(len, histories)) + 3
         padded = np.array([[size] * (length - len(history)) + list(history) for history in histories])
         real = padded < size
         cells = (padded + (size + 1) * np.arange(len(padded))[:, None]).ravel()
@@ -67,6 +75,10 @@ class Progress:
         return cls(
             last=padded[:, -1],
             before_last=padded[:, -2],
+            third_last=padded[:, -3],
+            last_other=padded[
+                np.arange(len(padded)), -1 - np.argmax(padded[:, ::-1] != padded[:, -1:], axis=1)
+            ],
             times=tally(real),
             recency=tally(RECENCY_DECAY ** np.arange(length)[::-1]),
             followed=tally(after_last * HABIT_DECAY**later_visits),
@@ -118,6 +130,7 @@ class Memory:
         belongs = fitting @ self._has / fitting.sum(axis=1, keepdims=True)
         pending = belongs * (1 - done)
         repeats = np.log1p((progress.times - done).sum(axis=1, keepdims=True))
+        repeating = (progress.times * last).sum(axis=1, keepdims=True) > 1
         about_steps = [
             (1 - done) * np.log(belongs + 0.01),
             (1 - done) * _squash(done @ self._log_before),
@@ -131,30 +144,32 @@ class Memory:
             np.sqrt(progress.followed),
             done * repeats,
             last * np.log1p(progress.stutters)[:, None],
+            _one_hot(progress.last_other, width),
+            done * repeating,
+            last * repeating,
+            before_last * (progress.last == progress.third_last)[:, None],
+            last * before_last,
         ]
         about_end = [np.ones_like(repeats), np.log1p((pending**2).sum(axis=1, keepdims=True))]
         cues = [*self._votes(progress), *(c * ~end for c in about_steps), *(c * end for c in about_end)]
         return np.stack(cues, axis=2)
 
     def _votes(self, progress: Progress) -> list[Floats]:
-        """Log shares of what came next at the recorded moments, by two measures of how alike a moment is."""
+        """Log shares of what came next at the recorded moments, by three measures of how alike a moment is."""
         other_last = (progress.last[:, None] != self._moments.last).astype(np.float32)
         other_before_last = (progress.before_last[:, None] != self._moments.before_last).astype(np.float32)
         by_progress = other_last + _squared_distances(progress.position, self._positions)
         other_done = _squared_distances(progress.done.astype(np.float32), self._done)
         by_last = 4 * other_last + 0.5 * other_before_last + 0.3 * other_done
+        by_last_two = 3 * other_last + np.float32(2) * (
+            progress.last_other[:, None] != self._moments.last_other
+        )
         shares = []
-        for distances, smoothing in ((by_progress, 0.01), (by_last, 0.1)):
+        for distances, smoothing in ((by_progress, 0.01), (by_last, 0.1), (by_last_two, 0.1)):
             # The cap keeps float32 out of its subnormal range, where arithmetic is slow.
             votes = np.exp(-np.minimum(distances, 30)) @ self._following + smoothing
             shares.append(np.log(votes / votes.sum(axis=1, keepdims=True)).astype(float))
         return shares
-
-
-def log_precedence(orders: Sequence[Order], size: int) -> Floats:
-    """(size, size): log(2 P(a is begun before b)), which is 0 for a pair of which nothing is known."""
-    before = precedence(orders, size) + 0.5
-    return np.asarray(np.log(2 * before / (before + before.T)))
 
 
 def _squash(values: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from core import reasons
-from core.orders import Flags, Integers
+from core.orders import Flags, Integers, order_log_odds
 from core.routine import Routine
 from core.wrong_steps import Placed, other_method_steps, substitutions
 
@@ -38,7 +38,7 @@ def find_mistakes(routine: Routine, steps: Sequence[str], finished: bool = False
     """In order of place. Until the run is `finished`, a step is missing only once another has needed it."""
     ids = routine.ids
     mistakes = [
-        Mistake("wrong_step", index, step, reasons.foreign(routine))
+        Mistake("wrong_step", index, step, reasons.foreign(routine, step))
         for index, step in enumerate(steps)
         if step not in routine.numbers
     ]
@@ -68,8 +68,9 @@ def usual_order(routine: Routine, steps: Sequence[str]) -> bool:
 
     Habits count here as well as rules, so an unusual order may hold no mistake. Naive Bayes over pairs of steps.
     """
-    firsts = list(dict.fromkeys(routine.known(steps)))
-    return bool(np.triu(routine.log_precedence[np.ix_(firsts, firsts)], 1).sum() >= 0)
+    known = routine.known(steps)
+    begun = order_log_odds(routine.log_precedence, known)
+    return begun + order_log_odds(routine.log_precedence_from_end, known[::-1]) >= 0
 
 
 def _first_places(placed: Placed) -> dict[int, int]:

@@ -74,6 +74,18 @@ def precedence(orders: Sequence[Order], size: int, *, weighed: bool = True) -> F
     return before
 
 
+def log_precedence(orders: Sequence[Order], size: int) -> Floats:
+    """(size, size): log(2 P(a is begun before b)), which is 0 for a pair of which nothing is known."""
+    before = precedence(orders, size) + 0.5
+    return np.asarray(np.log(2 * before / (before + before.T)))
+
+
+def order_log_odds(log_precedences: Floats, steps: Sequence[int]) -> float:
+    """For this order against a shuffle, taking its pairs of steps as independent."""
+    firsts = list(dict.fromkeys(steps))
+    return float(np.triu(log_precedences[np.ix_(firsts, firsts)], 1).sum())
+
+
 def nearly_always(support: Floats, total: Floats | float) -> Flags:
     """Whether the exceptions are few enough to be slips: 1 of 5, 2 of 10, 3 of 20, 19 of 150."""
     allowed = np.minimum(total / 5, total / 8 + 1)

@@ -17,7 +17,7 @@ GOES_ON = 0.1
 OBEDIENCE = 0.95
 # A step that is not due is planned only if it has this chance at its place.
 PLAUSIBLE = 0.05
-FUTURES = 48
+FUTURES = 64
 # Older steps than these count only as done, so a long run costs no more than a short one.
 RECENT_STEPS = 200
 
@@ -49,53 +49,75 @@ def predict(routine: Routine, history: Sequence[str], horizon: int = 5) -> Predi
     )
 
 
-def history_log_odds(routine: Routine, history: Sequence[str]) -> float:
-    """log P(task) P(history | task), up to a constant, for choosing among tasks that share the steps.
+def rank_tasks(readings: Sequence[tuple[Routine, Sequence[str]]]) -> list[tuple[Routine, float]]:
+    """The tasks that know the most of a history's steps, likeliest first, each with its probability.
 
-    A first-order chain with a uniform prior: it needs no fitting, however many tasks there are to compare.
+    Each reading is a task and the history in that task's step ids.
     """
+    known = [(routine, routine.known(history)) for routine, history in readings]
+    most = max(len(steps) for _, steps in known)
+    scores = [(routine, _log_joint(routine, steps)) for routine, steps in known if len(steps) == most]
+    total = np.logaddexp.reduce([score for _, score in scores])
+    ranked = sorted(scores, key=lambda pair: (-pair[1], pair[0].task.name))
+    return [(routine, math.exp(score - total)) for routine, score in ranked]
+
+
+def _log_joint(routine: Routine, history: Sequence[int]) -> float:
+    """log P(task) P(history | task), up to a constant. A first-order chain, so that no task needs fitting."""
     start = -1
-    pairs: Counter[tuple[int, int]] = Counter()
-    leaving: Counter[int] = Counter()
-    for order in routine.orders:
-        pairs.update(pairwise((start, *order.steps)))
-        leaving.update((start, *order.steps[:-1]))
-    return math.log(len(routine.orders)) + sum(
+    pairs = Counter(pair for order in routine.orders for pair in pairwise((start, *order.steps)))
+    leaving = Counter(step for order in routine.orders for step in (start, *order.steps[:-1]))
+    return math.log1p(len(routine.orders)) + sum(
         math.log((pairs[pair] + 1 / len(routine.ids)) / (leaving[pair[0]] + 1))
-        for pair in pairwise((start, *routine.known(history)))
+        for pair in pairwise((start, *history))
     )
 
 
 def _owed(routine: Routine, times: Integers) -> Flags:
-    """The steps still due, without those that a later step has passed by: they are mistakes, not plans."""
+    """The steps still due. One that was skipped is a mistake, not a plan, unless a step to come needs it too."""
     done = times > 0
-    passed = routine.ordering.before[:, done].any(axis=1)
-    return np.asarray((routine.expectations.due(done) > times) & ~passed)
+    left = routine.expectations.due(done) > times
+    ahead = left & (done | ~routine.ordering.before[:, done].any(axis=1))
+    return np.asarray(ahead | (left & _open_needs(routine.ordering.before, done, ahead & ~done)))
 
 
-def _waits(routine: Routine, times: Integers, step: int, rules: Flags) -> bool:
+def _open_needs(rules: Flags, done: Flags, steps: Flags) -> Flags:
+    """What `steps` need and is not done, apart from what they need only by way of a step that is."""
+    by_way_of_done = rules[:, done] @ rules[np.ix_(done, steps)]
+    return np.asarray((rules[:, steps] & ~by_way_of_done).any(axis=1) & ~done)
+
+
+def _waits(routine: Routine, times: Integers, step: int, rules: Flags, owed: Flags) -> bool:
     """Whether doing `step` now would break one of `rules`."""
-    if times[step]:
+    done, this = times > 0, np.arange(len(times)) == step
+    if done[step]:
         return False
-    if rules[step, times > 0].any():
+    if rules[step, done].any() and not owed[step]:
         return True
-    done = times > 0
-    passed = routine.ordering.before[:, done].any(axis=1)
-    open_needs = rules[:, step] & ~done & ~passed
-    done[step] = True
-    return bool(open_needs.any() and routine.expectations.due(done)[open_needs].any())
+    needs = _open_needs(rules, done, this)
+    return bool(needs.any() and routine.expectations.due(done | this)[needs].any())
+
+
+def _sanctioned(routine: Routine, times: Integers, owed: Flags) -> Flags:
+    """What the approved documents have next or later: the steps owed, and those that would begin another method."""
+    done, steps = times > 0, np.arange(len(times))
+    taken_up = [
+        not done[step] and routine.expectations.due(done | (steps == step))[step] > 0 for step in steps
+    ]
+    return np.asarray(owed | (np.array(taken_up) & owed.any()))
 
 
 def _obeying(routine: Routine, history: Sequence[int], chances: Floats) -> Floats:
     """Moves probability from what pinned rules and approved documents forbid to what they call for."""
     firm = routine.ordering.firm
-    if not firm.any():
+    if not (firm.any() or routine.expectations.approved):
         return chances
     times = routine.tally(history)
     owed = _owed(routine, times)
-    forbidden = np.array([*(_waits(routine, times, step, firm) for step in range(len(times))), False])
+    waiting = np.array([_waits(routine, times, step, firm, owed) for step in range(len(times))])
+    forbidden = np.append(waiting, False)
     if routine.expectations.approved:
-        forbidden |= np.append(~firm.any(axis=0) & ~firm.any(axis=1) | ((times > 0) & ~owed), owed.any())
+        forbidden |= np.append(~_sanctioned(routine, times, owed), owed.any())
     called_for = np.append(owed, False) & ~forbidden
     if not called_for.any():
         called_for = ~forbidden
@@ -113,13 +135,11 @@ def _plan(routine: Routine, history: Sequence[int], first: Floats, horizon: int)
     plan: list[int] = []
     for goes_on, chances in _futures(routine, history, first):
         owed = _owed(routine, times)
-        if goes_on < GOES_ON and not owed.any():
-            break
-        candidates = owed | (fitting & (times < limits) & (chances >= PLAUSIBLE))
-        if goes_on < GOES_ON or routine.expectations.approved:
-            candidates = owed | (candidates & (times == 0) & routine.ordering.firm.any(axis=0) & owed.any())
-        ranked = sorted(np.flatnonzero(candidates).tolist(), key=lambda step: -chances[step])
-        step = next((s for s in ranked if not _waits(routine, times, s, routine.ordering.before)), None)
+        likely = fitting & (times < limits) & (chances >= PLAUSIBLE) & (goes_on >= GOES_ON)
+        if routine.expectations.approved:
+            likely &= _sanctioned(routine, times, owed)
+        ranked = sorted(np.flatnonzero(owed | likely).tolist(), key=lambda step: -chances[step])
+        step = next((s for s in ranked if not _waits(routine, times, s, routine.ordering.before, owed)), None)
         if step is None:
             break
         plan.append(step)

@@ -13,6 +13,7 @@ from core.task import Task
 # Rules may imply a pair that is less firm than a rule, but not one that holds in a smaller share than this.
 IMPLIED_SHARE = 2 / 3
 # A mined rule is tentative until it has a video more for each step that moves freely around its two, or this many.
+PER_FREE_STEP = 1.0
 SETTLED_WEIGHT = 12.0
 
 
@@ -67,7 +68,9 @@ def mine_ordering(task: Task) -> Ordering:
     stated = firm | ((written > 0) & (shown < RULE_WEIGHT))
     before = drop_coincidences(before, stated, orders, names)
     free = ((total > 0) & ~before & ~before.T).sum(axis=1)
-    settled = before & (stated | (support >= np.minimum(RULE_WEIGHT + free[:, None] + free, SETTLED_WEIGHT)))
+    settled = before & (
+        stated | (support >= np.minimum(RULE_WEIGHT + PER_FREE_STEP * (free[:, None] + free), SETTLED_WEIGHT))
+    )
     return Ordering(before, pinned, firm, settled, shown, written)
 
 

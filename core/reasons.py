@@ -28,8 +28,8 @@ def rule(routine: Routine, first: int, then: int) -> Reason:
     return _counted(support, total) if total else Reason("the steps between them require it", 0.5)
 
 
-def foreign(routine: Routine) -> str:
-    return f'This is not a step of "{routine.task.name}".'
+def foreign(routine: Routine, step: str) -> str:
+    return f'"{step}" is not a step of "{routine.task.name}".'
 
 
 def other_method(routine: Routine, step: int, taken: int) -> Reason:

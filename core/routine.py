@@ -1,16 +1,16 @@
 """How one task is usually done: what prediction and checking need, learned from the task on demand."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from core.cues import log_precedence
 from core.expectations import Expectations
 from core.graph import TaskGraph
 from core.habits import Habits
 from core.mining import mine_graph
-from core.orders import Flags, Floats, Integers, step_numbers, task_orders, times_done
+from core.orders import Flags, Floats, Integers, log_precedence, step_numbers, task_orders, times_done
 from core.prerequisites import Ordering, mine_ordering
 from core.task import Task
 
@@ -51,6 +51,11 @@ class Routine:
     @cached_property
     def log_precedence(self) -> Floats:
         return log_precedence(self.orders, len(self.ids))
+
+    @cached_property
+    def log_precedence_from_end(self) -> Floats:
+        """The same of the orders read backwards: about when a step is last done."""
+        return log_precedence([replace(o, steps=o.steps[::-1]) for o in self.orders], len(self.ids))
 
     def name(self, number: int) -> str:
         return self.task.steps[self.ids[number]]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.orders import Flags, Integers, weights_of
+from core.orders import Flags, Integers, order_log_odds, weights_of
 from core.routine import Routine
 
 # A run's steps by their places, in order of place.
@@ -67,4 +67,4 @@ def _fit(routine: Routine, steps: list[int], at: int, instead: int) -> float | N
     broken = before[instead, firsts[:slot]].sum() + before[firsts[slot + 1 :], instead].sum()
     if broken > MISFIT * (before[instead, firsts].sum() + before[firsts, instead].sum()):
         return None
-    return float(np.triu(routine.log_precedence[np.ix_(firsts, firsts)], 1).sum())
+    return order_log_odds(routine.log_precedence, firsts)

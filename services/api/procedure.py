@@ -23,7 +23,7 @@ TaskName = Annotated[Words | None, Field(description="A name or an id. Left out,
 
 
 class PredictRequest(Body):
-    history: Steps = []
+    history: Steps = Field(default_factory=list)
     task: TaskName = None
     horizon: int = Field(default=5, ge=0, le=100, description="The most steps to plan.")
 
