@@ -13,7 +13,7 @@ from core.jobs import Job
 from core.names import short_hash
 from core.records import Corrections, Document, Frames, Inference, Record, StoredFile, Vectors, Video
 from core.reports import Report
-from store.files import Shelf, read_record, replacing, write_record
+from store.files import R, Shelf, read_record, replacing, write_record
 
 FORMAT = 1
 
@@ -124,6 +124,10 @@ class Library:
         with replacing(path) as file:
             np.savez(file, digest=digest, vectors=vectors)
         return vectors.astype(np.float32)
+
+    def worked_out(self, owner: str, kind: type[R]) -> Shelf[R]:
+        """Results that can be worked out again. They lie with the arrays of `owner`, and go when those do."""
+        return Shelf(self._arrays(owner, "frames").parent, kind)
 
     def remove_arrays(self, owner: str) -> None:
         folder = self._arrays(owner, "frames").parent
