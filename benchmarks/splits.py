@@ -1,7 +1,7 @@
 """Videos with frames, split into those to learn from and those to test on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from benchmarks.sequences import Recipe, Recording, load_recipes, taught_by
 from core.records import Frames
 from core.task import Span, Task
+from ingest.embedding import read_features
 from ingest.readers.text import read_json
-from model.sentences import unit_rows
 
 NO_STEP = ""
 
@@ -27,12 +27,12 @@ class Trial:
 
 @dataclass(frozen=True)
 class Split:
-    """`tasks` hold the training videos alone, and `frames` those videos' frames by video id."""
+    """`tasks` hold the training videos alone, one for each of `recipes`; `frames` are those videos', by id."""
 
     tasks: list[Task]
     frames: dict[str, Frames]
     trials: list[Trial]
-    recipes: list[Recipe] = field(default_factory=list)
+    recipes: list[Recipe]
 
 
 def labels(spans: Iterable[Span], frames: Frames) -> NDArray[np.str_]:
@@ -46,10 +46,7 @@ def labels(spans: Iterable[Span], frames: Frames) -> NDArray[np.str_]:
 def captaincook_splits(data: Path, cross_validate: bool) -> list[Split]:
     """The official split by person or, to tune on, each of its training people left out in turn."""
     folder = data / "captaincook4d"
-    frames = {}
-    for path in (folder / "features").glob("*.npz"):
-        features = np.load(path)["features"].astype(np.float32)
-        frames[path.stem] = Frames(np.arange(len(features), dtype=np.float64), unit_rows(features))
+    frames = {path.stem: read_features(path)[0] for path in (folder / "features").glob("*.npz")}
     recipes = load_recipes(data)
     training = frames.keys() & read_json(folder / "data_splits" / "person_data_split_combined.json")["train"]
     if not cross_validate:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from core.mistakes import Mistake, find_mistakes
+from core.mistakes import Mistake
 from core.records import Frames, Vectors
 from core.routine import Routine
 from core.task import Span
@@ -14,7 +14,7 @@ from model.belief import Belief, likelihoods
 from model.prototypes import PHASES
 from model.repertoire import Group, Repertoire
 from model.tracker import IDLE_ABOVE, Clock, Estimate, Tracker
-from model.watch import SURE_OF_STEP, sureness
+from model.watch import SURE_OF_STEP, final_mistakes, sureness
 
 # A second stretch of a step that never gets likelier than this is a flicker, not a repeat.
 MIN_PEAK = 0.9
@@ -33,10 +33,9 @@ class Review:
 
     def mistakes(self, routine: Routine) -> list[Mistake]:
         """The mistakes of the finished video that are sure. `index` counts `spans`."""
-        found = find_mistakes(routine, self.steps, finished=True)
         return [
             mistake
-            for mistake in found
+            for mistake in final_mistakes(routine, self.steps)
             if sureness(mistake, self.done) >= SURE_OF_STEP
             and (mistake.kind != "wrong_step" or self.spans[mistake.index].confidence >= SURE_OF_STEP)
         ]
@@ -53,7 +52,7 @@ def review(repertoire: Repertoire, frames: Frames, task_id: str) -> Review:
     group = repertoire.alone[task_id]
     steps = list(group.tasks[0].steps)
     chances, done = _smooth(group, frames.times, repertoire.recogniser.evidence(frames))
-    return Review(_spans(steps, frames.times, chances), dict(zip(steps, done.tolist(), strict=False)))
+    return Review(_spans(steps, frames.times, chances), group.chances_done(0, done))
 
 
 def _smooth(group: Group, times: np.ndarray, evidence: Iterator[Vectors]) -> tuple[Vectors, Vectors]:
@@ -74,7 +73,7 @@ def _smooth(group: Group, times: np.ndarray, evidence: Iterator[Vectors]) -> tup
         for move in reversed(moves):
             later = belief.pull_back(later, move)
         later = later / later.max() + 1e-12
-    return chances, np.minimum(belief.state[0, ..., 1 : 1 + belief.width].sum(axis=(0, 1)), 1)
+    return chances, belief.state[0, ..., 1 : 1 + belief.width].sum(axis=(0, 1))
 
 
 def _spans(steps: list[str], times: np.ndarray, chances: Vectors) -> tuple[Span, ...]:

@@ -15,15 +15,18 @@ Embed = Callable[[Sequence[str]], Vectors]
 
 # Nats a second for each unit of cosine. Low, since neighbouring frames repeat each other's errors.
 LOOK_SHARPNESS = 4.2
-TEXT_SHARPNESS = 30.0
-MAX_TEXT_NATS = 3.0
+TEXT_SHARPNESS = 50.0
+MAX_TEXT_NATS = 2.0
+# The share of its confidence that a step loses while only its text is known.
+TEXT_DOUBT = 0.4
 TEXT_CLEARNESS = 0.5
-# To beat "no step", a cosine must reach this times the square of the typical one: much where steps are clear.
-IDLE_MARGIN = 0.4
+# To beat "no step", a cosine must come this near the typical one: a bar only where steps are clear.
+IDLE_SLACK = 0.5
+IDLE_MARGIN = 0.01
 # The cosine to a prototype from n videos falls short of the true look's by a factor of about 1 + this / n.
 SCARCITY = 0.85
 # With this many examples a step's text has no say any more.
-ENOUGH_EXAMPLES = 2.0
+ENOUGH_EXAMPLES = 1.0
 BATCH_FRAMES = 256
 IDLE_TEXTS = (
     "a photo",
@@ -54,6 +57,13 @@ class Recogniser:
         return known
 
     @property
+    def trust(self) -> Vectors:
+        """(steps,): from 0 to 1, how far a belief about each step may be relied on."""
+        trust = self.known.astype(np.float32)
+        trust[self.worded] -= TEXT_DOUBT * self.text_shares**2
+        return trust
+
+    @property
     def dimensions(self) -> int | None:
         if self.prototypes is not None:
             return len(self.prototypes.centre)
@@ -81,15 +91,18 @@ class Recogniser:
         evidence = np.zeros((len(vectors), self.step_count, PHASES), np.float32)
         if self.prototypes is not None:
             cosines = self.prototypes.cosines(foregrounds)
-            idle = cosines[:, -1:] + IDLE_MARGIN * self.prototypes.typical_cosine**2
+            idle = np.maximum(cosines[:, -1:] + IDLE_MARGIN, self.clearness - IDLE_SLACK)
             evidence += LOOK_SHARPNESS * (cosines[:, :-1] - idle).reshape(evidence.shape)
         if self.texts is not None:
             cosines = vectors @ self.texts.T
             lead = cosines[:, len(IDLE_TEXTS) :] - cosines[:, : len(IDLE_TEXTS)].max(axis=1, keepdims=True)
-            worded = MAX_TEXT_NATS * np.tanh(TEXT_SHARPNESS * lead / MAX_TEXT_NATS)
-            evidence[:, self.worded] += self.text_shares[:, None] * (
-                worded[..., None] - evidence[:, self.worded]
-            )
+            # The lead over "no step" is capped by a shift, which keeps the differences between steps.
+            nats = TEXT_SHARPNESS * lead
+            nats -= np.maximum(nats.max(axis=1, keepdims=True) - MAX_TEXT_NATS, 0)
+            # Examples outrank words: text gets only what they leave unexplained.
+            nats -= np.maximum(evidence.max(axis=(1, 2)), 0)[:, None]
+            change = np.maximum(nats, -2 * MAX_TEXT_NATS)[..., None] - evidence[:, self.worded]
+            evidence[:, self.worded] += self.text_shares[:, None] * change
         return evidence
 
 
@@ -115,7 +128,9 @@ def learn_recogniser(
     prototypes = learn_prototypes(tasks, frames_of, embed_names(names)) if names else None
     examples = prototypes.examples if prototypes else np.zeros(len(names), np.float32)
     shares = np.maximum(1 - examples / ENOUGH_EXAMPLES, 0) ** 2 * (embed_for_frames is not None)
-    worded = np.flatnonzero(shares)
+    # A step's text has to beat the other texts of its task, so those are embedded too.
+    owners = np.repeat(np.arange(len(tasks)), [len(task.steps) for task in tasks])
+    worded = np.flatnonzero(np.isin(owners, owners[shares > 0]))
     texts = None
     if embed_for_frames and len(worded):
         texts = embed_for_frames([*IDLE_TEXTS, *(names[step] for step in worded)])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from core.records import Vectors
 from core.task import Task
 from model.dynamics import Dynamics, learn_dynamics, stack
 from model.recogniser import Recogniser
@@ -20,6 +21,12 @@ class Group:
     tasks: tuple[Task, ...]
     rows: NDArray[np.intp]
     dynamics: Dynamics
+    trust: Vectors
+
+    def chances_done(self, row: int, believed: Vectors) -> dict[str, float]:
+        """By step id. A step that is hard to recognise is never sure to be done, nor to be missing."""
+        chances = 0.5 + self.trust[row] * (np.minimum(believed, 1) - 0.5)
+        return dict(zip(self.tasks[row].steps, chances.tolist(), strict=False))
 
 
 class Repertoire:
@@ -32,18 +39,21 @@ class Repertoire:
         self.recogniser = recogniser
         self.alone: dict[str, Group] = {}
         self.handicaps: dict[str, float] = {}
-        known, first = recogniser.known, 0
+        trust, first = recogniser.trust, 0
         by_width = defaultdict(list)
         for task in tasks:
             count = len(task.steps)
             steps = slice(first, first + count)
-            if known[steps].any():
+            if trust[steps].any():
                 width = 4 * math.ceil(count / 4)
                 rows = first + np.minimum(np.arange(width), count - 1)
                 dynamics = learn_dynamics(task, width)
-                self.alone[task.id] = Group((task,), rows[None], stack([dynamics]))
+                self.alone[task.id] = Group((task,), rows[None], stack([dynamics]), trust[rows[None]])
                 self.handicaps[task.id] = recogniser.handicap(steps)
                 by_width[width].append((task, rows, dynamics))
             first += count
         columns = (zip(*members, strict=True) for members in by_width.values())
-        self.groups = [Group(members, np.stack(rows), stack(dynamics)) for members, rows, dynamics in columns]
+        self.groups = [
+            Group(members, np.stack(rows), stack(dynamics), trust[np.stack(rows)])
+            for members, rows, dynamics in columns
+        ]

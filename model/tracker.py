@@ -18,10 +18,12 @@ MAX_MOVES = 40
 # Evidence for a task repeats itself for longer than evidence for a step does, the more so where steps are unclear.
 MIN_TASK_WEIGHT = 0.09
 # A task that is not in the library fits a little better than the wrong ones do on average (nats a second).
-UNKNOWN_GAIN = 0.03
-UNKNOWN_FACTOR = 1.1
+UNKNOWN_GAIN = 0.02
+UNKNOWN_FACTOR = 1.05
 MAX_CHANCE_FIT = 0.8
-UNKNOWN_PRIOR = 0.5
+UNKNOWN_PRIOR = 0.3
+# Until a task is likelier than this, it is named only together with a step.
+TASK_LEAD = 0.75
 RESTARTS_PER_SECOND = 1e-7
 # Platt scaling: the filter takes frames for independent, and so overstates its log odds. Clear frames count.
 ODDS_SLOPE = 0.53
@@ -92,7 +94,10 @@ class Tracker:
             for length, now in moves:
                 belief.advance(length, now)
             fits.append(belief.observe(likelihoods(evidence[group.rows], seconds)))
-        self._weigh_tasks(np.log(np.concatenate(fits)) * self._handicaps, seconds)
+        # With no step in sight a frame says nothing of the task, so a pause may last any time.
+        if evidence.max() > 0:
+            self._weigh_tasks(np.log(np.concatenate(fits)) * self._handicaps, seconds)
+        self._chances /= self._chances.sum()
         self._clarity += (evidence[:, PHASES // 2] - self._clarity) * (seconds / CLARITY_SECONDS)
         return self._estimate(time)
 
@@ -101,35 +106,28 @@ class Tracker:
         others = (chance_fits.sum() - chance_fits[self._chances[:-1].argmax()]) / max(len(fits) - 1, 1)
         unknown = UNKNOWN_GAIN * seconds + UNKNOWN_FACTOR * others
         self._chances *= np.exp(self._task_weight * np.append(fits, unknown))
-        self._chances /= self._chances.sum()
 
     def _estimate(self, time: float) -> Estimate:
         best = int(self._chances[:-1].argmax())
         sure = float(self._chances[best])
-        group, row = self._places[best]
-        task, belief = self._groups[group].tasks[row], self._beliefs[group]
-        steps, state = list(task.steps), belief.state[row]
+        number, row = self._places[best]
+        group, state = self._groups[number], self._beliefs[number].state[row]
+        steps = list(group.tasks[row].steps)
         current = state[:PHASES, : len(steps), 0].sum(axis=0)
-        done, starts = state[..., 1:].sum(axis=(0, 1)).reshape(2, belief.width)[:, : len(steps)]
         idle = max(1 - float(current.sum()), 0.0)
-        # While no task leads, one is named only together with a step.
-        if self._chances[-1] > 0.5 or (sure <= 0.5 and idle > IDLE_ABOVE):
+        if self._chances[-1] > 0.5 or (sure < TASK_LEAD and idle > IDLE_ABOVE):
             return Estimate(time, None, 1 - sure, None, 1 - sure, {}, {})
         if idle > IDLE_ABOVE:
             step, chance = None, _calibrated(idle, IDLE_OFFSET)
         else:
             likeliest = int(current.argmax())
-            clarity = float(self._clarity[self._groups[group].rows[row, likeliest]])
-            offset = STEP_OFFSET + CLARITY_WEIGHT * clarity
-            step, chance = steps[likeliest], _calibrated(float(current[likeliest]), offset)
+            offset = STEP_OFFSET + CLARITY_WEIGHT * float(self._clarity[group.rows[row, likeliest]])
+            step = steps[likeliest]
+            chance = float(group.trust[row, likeliest]) * _calibrated(float(current[likeliest]), offset)
+        done, starts = state[..., 1:].sum(axis=(0, 1)).reshape(2, -1)
+        began = dict(zip(steps, (starts / done).tolist(), strict=False))
         return Estimate(
-            time,
-            task,
-            sure,
-            step,
-            sure * chance,
-            dict(zip(steps, np.minimum(done, 1).tolist(), strict=True)),
-            dict(zip(steps, (starts / done).tolist(), strict=True)),
+            time, group.tasks[row], sure, step, sure * chance, group.chances_done(row, done), began
         )
 
 

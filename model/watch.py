@@ -1,6 +1,6 @@
 """From the tracker's belief to advice: what comes next, and warnings that are given once and only when sure."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,6 +13,8 @@ from model.tracker import Estimate
 SURE_OF_TASK = 0.8
 SURE_OF_STEP = 0.9
 HOLD_SECONDS = 2.0
+# "3 of 4 videos" falls short of this; a document, or 2 of 2, does not.
+SURE_OF_RULE = 0.7
 PATHS_KEPT = 64
 
 
@@ -34,6 +36,12 @@ def sureness(mistake: Mistake, done: Mapping[str, float]) -> float:
     return min(1 - seen if mistake.kind == "missing_step" else seen, other)
 
 
+def final_mistakes(routine: Routine, steps: Sequence[str]) -> list[Mistake]:
+    """Of a finished sequence: every missing step, and the other mistakes where their rule is firm."""
+    found = find_mistakes(routine, steps, finished=True)
+    return [m for m in found if m.kind == "missing_step" or m.confidence >= SURE_OF_RULE]
+
+
 def subjects(mistake: Mistake) -> set[str]:
     """The steps a mistake is about. A step skipped and then done late is one mistake, and so is a swap."""
     return {mistake.step} if mistake.kind == "missing_step" else {mistake.step, mistake.other or mistake.step}
@@ -45,7 +53,8 @@ class Watch:
     def __init__(self, routines: Mapping[str, Routine]) -> None:
         @lru_cache(PATHS_KEPT)
         def judge(task: str, path: tuple[str, ...]) -> tuple[Prediction, list[Mistake]]:
-            return predict(routines[task], path), find_mistakes(routines[task], path)
+            firm = [m for m in find_mistakes(routines[task], path) if m.confidence >= SURE_OF_RULE]
+            return predict(routines[task], path), firm
 
         self._judge = judge
         self._since: dict[tuple[str, str], float] = {}

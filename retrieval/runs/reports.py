@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from core.errors import BadInputError, ConflictError
-from core.mistakes import Mistake, find_mistakes
+from core.mistakes import Mistake
 from core.prediction import predict
 from core.records import Frames, Record, Video
 from core.reports import Report, ReportedStep
 from core.routine import Routine
 from core.task import Demonstration, Span, Task
 from model.hindsight import Review, review, track
-from model.watch import SURE_OF_TASK
+from model.watch import SURE_OF_TASK, final_mistakes
 from retrieval.runs.learning import Knowledge, Learner
 from retrieval.runs.updates import NextStep, next_steps, reported
 from store.stores import Stores
@@ -114,7 +114,7 @@ def _judged_by_the_rest(task: Task, own: Demonstration) -> list[Mistake]:
         demonstrations=others,
         rules=tuple(rule for rule in task.rules if {rule.step, rule.needs} <= shown),
     )
-    return find_mistakes(Routine(rest), own.steps, finished=True)
+    return final_mistakes(Routine(rest), own.steps)
 
 
 def _frames(stores: Stores, video: Video) -> Frames:
