@@ -18,6 +18,8 @@ GLIMPSE_SECONDS = 1.0
 NOISE_SECONDS = 3.0
 # Two cuts this far apart show the same step with probability 1/e.
 SAME_STEP_SECONDS = 6.0
+# An inferred step may be misplaced, so showing it counts for this much importance, and no more.
+STEP_WORTH = 0.3
 CELLS_A_CUT = 6
 MOST_CUTS = 200
 # Times are given in milliseconds, and rounding them must not overrun the budget.
@@ -144,7 +146,7 @@ def spread_cuts(
     """As many equal cuts as the budget holds, placed by dynamic programming to show the most steps.
 
     A cut is worth its mean importance, times the chance that it shows another step than the cut before.
-    The best place in each of the known `steps` is worth more than any other.
+    The best place in each of the known `steps` earns a bonus.
     """
     count = int(np.clip(allowed_seconds // (CUT_SECONDS + 2 * ROUNDING_SECONDS), 1, MOST_CUTS))
     cell = (allowed_seconds / count - ROUNDING_SECONDS) / CELLS_A_CUT
@@ -160,7 +162,7 @@ def spread_cuts(
         inside = sliding_window_view(covered([step], centres), CELLS_A_CUT).mean(axis=1)
         # Less than a cut wide, so that only one cut can earn it.
         near = np.abs(starts - (inside * (1 + worth)).argmax()) < CELLS_A_CUT / 2
-        bonus += near * (1 + inside)
+        bonus += STEP_WORTH * near * (1 + inside)
     best, trail = worth + bonus, []
     for _ in range(count - 1):
         before = starts[:, None] - gaps

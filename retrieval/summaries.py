@@ -21,6 +21,8 @@ from retrieval.search import search
 from store.stores import Stores
 
 LEAST_SECONDS = 0.1
+# Pictures alone don't tell an untrained summariser what matters, so with no budget it gives a sample.
+SAMPLE_SHARE, SAMPLE_SECONDS = 0.25, 25.0
 # The search score below which the nearest video is not about the query.
 LEAST_RELEVANCE = 0.3
 
@@ -82,6 +84,8 @@ def summarize(stores: Stores, models: Models, video: Video, budget: float | None
             )
         else:
             method, importance = "untrained", default_importance(moments)
+            if budget is None and not moments.narrated:
+                allowed = max(SAMPLE_SHARE * video.duration_seconds, SAMPLE_SECONDS)
         cuts = choose_cuts(moments, importance, allowed, steps)
     instructions = _instructions(stores, video, documents)
     return Summary(
@@ -124,12 +128,11 @@ def _instructions(stores: Stores, video: Video, documents: Sequence[Document]) -
 
 
 def _segment(video: Video, cut: Cut, instruction: str | None) -> SummarySegment:
-    said = [
-        u.text
-        for u in video.speech
-        if cut.overlap(Cut(u.start_seconds, u.end_seconds))
-        > min(cut.seconds, u.end_seconds - u.start_seconds) / 2
-    ]
+    near = (
+        u for u in video.speech if u.start_seconds < cut.end_seconds and u.end_seconds > cut.start_seconds
+    )
+    heard = ((u.text, Cut(u.start_seconds, u.end_seconds)) for u in near)
+    said = [text for text, span in heard if cut.overlap(span) > min(cut.seconds, span.seconds) / 2]
     return SummarySegment(
         start=cut.start_seconds,
         end=cut.end_seconds,

@@ -16,7 +16,7 @@ from model.summarizer.terms import timed_terms
 
 HIDDEN = 16
 # Adam moves every weight at one pace, so an input's scale sets how fast it is learned, and how fast overfitted.
-PAIR_SCALE, CUE_SCALE, TERM_SCALE = 2.0, 0.35, 0.3
+PAIR_SCALE, CUE_SCALE, TERM_SCALE = 2.0, 0.35, 0.2
 
 
 def all_cues(moments: Moments) -> Array:

@@ -72,8 +72,8 @@ def test_cuts_visit_each_important_stretch_before_staying_in_the_best():
     assert all(cut.seconds >= 8 for cut in cuts)
 
 
-def test_a_known_step_gets_a_cut_however_unimportant_it_looks():
-    importance = np.where(np.arange(200) < 100, 0.9, 0.1)
+def test_a_known_step_gets_a_cut_before_moments_that_look_more_important():
+    importance = np.where(np.arange(200) < 100, 0.7, 0.3)
     step = Cut(170, 180, "serve")
     assert sum(map(step.overlap, spread_cuts(importance, 200, 25))) == 0
     assert sum(map(step.overlap, spread_cuts(importance, 200, 25, [step]))) >= 5

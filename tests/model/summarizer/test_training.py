@@ -10,6 +10,7 @@ from core.records import Frames, Utterance
 from model.aligner import Footage
 from model.sentences import unit_rows
 from model.summarizer import training
+from model.summarizer.default import default_importance
 from model.summarizer.moments import Knowledge, read_moments
 from model.summarizer.network import KnowledgeFusion
 from model.summarizer.saved import Header, SavedSummarizer, read_summarizer
@@ -49,9 +50,21 @@ def test_it_learns_from_frames_or_from_knowledge_and_is_then_used(clue):
     assert shares[-1] == 1
 
 
-def test_a_model_that_learns_nothing_general_is_not_used():
-    examples = [example(seed, visible=False) for seed in range(8)]
-    assert not judge(examples, train_summarizer(examples)[1])[0].used
+def test_a_gain_that_rests_on_one_video_is_not_enough():
+    examples = [example(seed) for seed in range(8)]
+    held_out = [default_importance(e.moments) for e in examples]
+    held_out[0] = covered(examples[0].steps, examples[0].moments.times) * 1.0
+    (verdict,) = judge(examples, held_out)
+    assert verdict.trained_f1 > verdict.untrained_f1
+    assert not verdict.used
+
+
+def test_a_video_s_own_steps_do_not_reach_its_held_out_importance():
+    examples = [example(seed) for seed in range(5)]
+    relabelled = [replace(examples[0], steps=[Cut(0, 60)]), *examples[1:]]
+    first, second = train_summarizer(examples)[1], train_summarizer(relabelled)[1]
+    assert first[0] == pytest.approx(second[0])
+    assert first[1] != pytest.approx(second[1])
 
 
 def test_a_kind_with_too_few_videos_is_not_trusted_however_well_it_scores():
