@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from core import reasons
-from core.orders import Flags, Integers, order_log_odds
+from core.orders import RULE_WEIGHT, Flags, Integers, order_log_odds
 from core.routine import Routine
 from core.wrong_steps import Placed, other_method_steps, substitutions
 
@@ -15,8 +15,8 @@ Kind = Literal["wrong_step", "out_of_order", "missing_step"]
 
 # A step that this many others overtook is itself out of place. One swap is one mistake.
 OVERTAKERS = 2
-# Tentative rules may be coincidence, but a run that breaks this many of them is out of order.
-TENTATIVE_BREAKS = 5
+# Tentative rules may be coincidence. Breaking them is a mistake only when their strengths add up to this.
+TENTATIVE_STRENGTH = 6.0
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,8 @@ def _out_of_order(routine: Routine, firsts: dict[int, int]) -> Iterator[Mistake]
     steps = np.array(list(firsts), np.int64)
     # broken[i, j]: the i-th step was begun before the j-th, which it needs.
     broken = np.triu(routine.ordering.before[np.ix_(steps, steps)].T, 1)
-    settled = routine.ordering.settled[np.ix_(steps, steps)].T
-    if broken.sum() < TENTATIVE_BREAKS and not (broken & settled).any():
+    strengths = routine.ordering.strength[np.ix_(steps, steps)].T[broken]
+    if strengths.sum() < TENTATIVE_STRENGTH and not (strengths >= RULE_WEIGHT).any():
         return
     for row, (step, index) in enumerate(firsts.items()):
         if broken[row].any():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,25 +13,30 @@ from core.task import Task
 
 # Rules may imply a pair that is less firm than a rule, but not one that holds in a smaller share than this.
 IMPLIED_SHARE = 2 / 3
-# A mined rule is tentative until it has a video more for each step that moves freely around its two, or this many.
-PER_FREE_STEP = 1.0
-SETTLED_WEIGHT = 12.0
+# Where steps move about, two of them easily keep their order by chance. So a rule's strength is its videos
+# divided by one more than the steps that move around its two, counted up to this many.
+MAX_FREE_STEPS = 5
 
 
 @dataclass(frozen=True)
 class Ordering:
     """A strict partial order of a task's steps. Each array is (steps, steps), and [a, b] is about a before b.
 
-    `pinned` is the part that people pinned, `firm` adds the approved documents, and `settled` adds the rules that
-    are not tentative. `shown` counts the videos that begin a before b, and `written` the documents that do.
+    `pinned` is the part that people pinned, and `firm` adds the approved documents. `shown` counts the videos
+    that begin a before b, and `written` the documents that do. `strength` is in videos.
     """
 
     before: Flags
     pinned: Flags
     firm: Flags
-    settled: Flags
+    strength: Floats
     shown: Floats
     written: Floats
+
+    @cached_property
+    def settled(self) -> Flags:
+        """The rules that are not tentative."""
+        return self.strength >= RULE_WEIGHT
 
     def evidence(self, needs: int, step: int) -> tuple[int, int, Origin]:
         """The videos that keep a rule, the videos that show both its steps, and where the rule comes from."""
@@ -68,10 +74,10 @@ def mine_ordering(task: Task) -> Ordering:
     stated = firm | ((written > 0) & (shown < RULE_WEIGHT))
     before = drop_coincidences(before, stated, orders, names)
     free = ((total > 0) & ~before & ~before.T).sum(axis=1)
-    settled = before & (
-        stated | (support >= np.minimum(RULE_WEIGHT + PER_FREE_STEP * (free[:, None] + free), SETTLED_WEIGHT))
+    strength = np.maximum(
+        support / (1 + np.minimum(free[:, None] + free, MAX_FREE_STEPS)), RULE_WEIGHT * stated
     )
-    return Ordering(before, pinned, firm, settled, shown, written)
+    return Ordering(before, pinned, firm, strength * before, shown, written)
 
 
 def prerequisites(task: Task, ordering: Ordering) -> tuple[Prerequisite, ...]:

@@ -109,7 +109,7 @@ def test_a_pin_makes_an_optional_step_due():
 
 
 def test_one_tentative_rule_may_be_broken_but_not_many():
-    routine = routine_of(["abcdefz", "fedcbaz"])
+    routine = routine_of(["abcdefz", "fedcbaz"] * 4)
     assert found(routine, "abcdezf") == []
     assert found(routine, "zabcdef") == [("out_of_order", 0, "z")]
 

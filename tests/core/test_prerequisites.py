@@ -55,7 +55,7 @@ def test_rules_among_free_steps_are_tentative_until_more_videos_agree():
     def tentative(copies):
         return {rule.tentative for rule in mine_graph(task_of(["abcd", "cbad"] * copies)).prerequisites}
 
-    assert (tentative(1), tentative(2)) == ({True}, {False})
+    assert (tentative(1), tentative(3)) == ({True}, {False})
 
 
 def test_repeats_do_not_reverse_a_rule():
