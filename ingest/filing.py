@@ -111,6 +111,9 @@ class Filing:
         note = None
         for other in list(self._named[name_key(found.name)].values()):
             if other.id != found.id and other.file and other.file.path == file.path:
+                if self._would_lose_labels(other, found):
+                    note = f"Another video had this path. It has steps, so it stays: `stepsight remove {other.id}`."
+                    continue
                 self._retire(other, None)
                 note = "Replaces the earlier version of this file."
                 if other.task_source == "given" and found.task_source != "given":
@@ -125,6 +128,12 @@ class Filing:
         return merge_video(known, copy, self._library.path_of(known.file) not in self._paths), _copy_note(
             known
         )
+
+    def _would_lose_labels(self, earlier: Video, found: Video) -> bool:
+        """A file that gave way to another may only have moved, as when a camera reuses its names."""
+        corrections = self._library.corrections.get(earlier.task_id or "")
+        annotated = [any(s.source == "annotation" for s in video.segments) for video in (earlier, found)]
+        return annotated == [True, False] or (corrections is not None and earlier.id in corrections.segments)
 
     def _is_copy(self, known: StoredFile, found: StoredFile) -> bool:
         """An upload takes the place of a file on disk, which its owner may delete."""

@@ -150,6 +150,7 @@ class Library:
         return self.folder / file.path
 
     def is_present(self, file: StoredFile) -> bool:
+        """By size alone: copying a folder or restoring a backup changes its files' times."""
         path = self.path_of(file)
         return path.is_file() and path.stat().st_size == file.size_bytes
 

@@ -130,6 +130,15 @@ def test_a_file_saved_anew_replaces_its_earlier_version(app, ingest, folder):
     assert app.stores.find_document("card").instructions[1].text == "Pour it."
 
 
+def test_a_labelled_video_is_kept_when_another_takes_its_path(app, ingest, folder, tmp_path):
+    (tmp_path / "steps.csv").write_text(HEADER + "VID1,tea,boil,0,2\n")
+    ingest(film(folder / "VID1.mp4"), tmp_path / "steps.csv")
+    archived = (folder / "VID1.mp4").rename(tmp_path / "archived.mp4")
+    assert "stays" in ingest(film(folder / "VID1.mp4", "green")).files[0].message
+    ingest(archived)
+    assert (steps(app, "archived"), len(held(app))) == (["boil"], 2)
+
+
 @pytest.mark.parametrize("order", ["video steps captions", "steps captions video", "captions steps video"])
 def test_a_video_its_steps_and_its_captions_join_in_any_order(app, ingest, tmp_path, order):
     paths = {"video": film(tmp_path / "1" / "a.mp4"), "steps": tmp_path / "2" / "steps.csv"}
