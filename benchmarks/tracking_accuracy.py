@@ -1,7 +1,6 @@
 """Steps, tasks, warnings and plans on CaptainCook4D's features."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +9,7 @@ import numpy as np
 from benchmarks.figures import Figure
 from benchmarks.sequences import START, Recipe, Recording
 from benchmarks.splits import NO_STEP, Split, Trial, labels
+from benchmarks.tally import Tally, calibration_error
 from benchmarks.tracking_baselines import Baselines, GraphFreePlanner
 from core.mistakes import Mistake
 from core.prediction import predict
@@ -20,22 +20,10 @@ from model.recogniser import Embed, learn_recogniser
 from model.repertoire import Repertoire
 from model.tracker import Estimate
 from model.watch import SURE_OF_TASK, Watch
+from retrieval.runs.updates import next_steps
 
 HORIZON = 5
 RETRIEVED = 5
-
-
-class Tally:
-    """Means by name, in percent."""
-
-    def __init__(self) -> None:
-        self.values: dict[str, list[float]] = defaultdict(list)
-
-    def add(self, name: str, values: object) -> None:
-        self.values[name] += np.atleast_1d(np.asarray(values, float)).tolist()
-
-    def __getitem__(self, name: str) -> float:
-        return 100 * float(np.mean(self.values[name]))
 
 
 @dataclass(frozen=True)
@@ -74,16 +62,12 @@ def measure(splits: Sequence[Split], embed: Embed) -> Iterator[Figure]:
     yield figure("unknown task at the end, its recipe left out of the library", "unknown")
     for key, text in (("AP", "next step (AP)"), ("PP", "plan (PP)"), ("PP+", "plan, task given (PP+)")):
         yield figure(f"{text} from recognised history", key, "no graph")
+    error = calibration_error(tally.values["AP chance"], tally.values["AP"])
+    yield Figure("CaptainCook4D next step, calibration error in points", error)
     for source in SOURCES:
         for key in ("step free", "task", "AP", "PP", "PP+"):
             name = {"step free": "step (AR)", "task": "task (TR)"}.get(key, key)
             yield figure(f"{name}, graph from {source}", f"{source} {key}")
-
-
-def calibration_error(confidences: Sequence[float], rights: Sequence[float]) -> float:
-    """In points, over ten bins of confidence."""
-    bins = np.minimum(np.array(confidences) * 10, 9).astype(int)
-    return 100 * float(np.abs(np.bincount(bins, np.subtract(confidences, rights))).sum()) / len(bins)
 
 
 def said(estimates: Sequence[Estimate]) -> np.ndarray:
@@ -162,15 +146,20 @@ def _follow(followed: Followed, trial: Trial, tally: Tally, prefix: str) -> dict
         tally.add(f"{prefix}step {mode}", (said(estimates) == truth)[truth != NO_STEP])
     tally.add(f"{prefix}task", _task(runs["free"][-1]) == trial.task)
 
-    def ahead(estimate: Estimate) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    def ahead(estimate: Estimate) -> tuple[tuple[str, ...], tuple[str, ...], float]:
         if estimate.task is None:
-            return (), ()
+            return (), (), 0.0
         prediction = predict(followed.routines[estimate.task.id], estimate.path, HORIZON)
-        return (prediction.next[0][0],), prediction.plan
+        offered = next_steps(estimate.task, prediction, estimate.confidence)
+        if not offered:
+            return (), (), 0.0
+        return (prediction.next[0][0],), prediction.plan, offered[0].probability
 
     for seconds, future in _moments(trial):
         last = min(max(math.ceil(seconds) - 1, 0), len(truth) - 1)
-        _add_plans(tally, prefix, future, *ahead(runs["free"][last]), ahead(runs["given"][last])[1])
+        following, plan, chance = ahead(runs["free"][last])
+        _add_plans(tally, prefix, future, following, plan, ahead(runs["given"][last])[1])
+        tally.add(f"{prefix}AP chance", chance)
     return runs
 
 

@@ -12,7 +12,8 @@ from PIL import Image
 
 from benchmarks.figures import Figure
 from benchmarks.splits import NO_STEP, labels
-from benchmarks.tracking_accuracy import Tally, calibration_error, said
+from benchmarks.tally import Tally, calibration_error
+from benchmarks.tracking_accuracy import said
 from benchmarks.tracking_baselines import Baselines
 from core.jobs import IngestRequest
 from core.records import Frames

@@ -49,10 +49,10 @@ def track(repertoire: Repertoire, frames: Frames, task_id: str | None = None) ->
 
 def review(repertoire: Repertoire, frames: Frames, task_id: str) -> Review:
     """The steps of a video or a clip of at least one frame, with their times."""
-    group = repertoire.alone[task_id]
-    steps = list(group.tasks[0].steps)
-    chances, done = _smooth(group, frames.times, repertoire.recogniser.evidence(frames))
-    return Review(_spans(steps, frames.times, chances), group.chances_done(0, done))
+    member = repertoire.members[task_id]
+    steps = list(member.task.steps)
+    chances, done = _smooth(Group([member]), frames.times, repertoire.recogniser.evidence(frames))
+    return Review(_spans(steps, frames.times, chances), member.chances_done(done))
 
 
 def _smooth(group: Group, times: np.ndarray, evidence: Iterator[Vectors]) -> tuple[Vectors, Vectors]:

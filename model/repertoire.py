@@ -11,22 +11,42 @@ from numpy.typing import NDArray
 from core.records import Vectors
 from core.task import Task
 from model.dynamics import Dynamics, learn_dynamics, stack
+from model.prototypes import PHASES
 from model.recogniser import Recogniser
+
+# Seconds times clearness that make a step as hard to overlook as the belief takes it to be.
+USUAL_SHOWING = 4.5
+# The share of a task's handicap by which "done" and "not done" are doubted.
+SCARCITY_DOUBT = 0.35
 
 
 @dataclass(frozen=True)
-class Group:
-    """Tasks padded to one width. `rows` (tasks, width) are their steps' numbers in the recogniser."""
+class Member:
+    """`rows` are its steps' numbers in the recogniser, padded; `showing` is how hard each is to overlook."""
 
-    tasks: tuple[Task, ...]
+    task: Task
     rows: NDArray[np.intp]
     dynamics: Dynamics
+    handicap: float
     trust: Vectors
+    showing: Vectors
 
-    def chances_done(self, row: int, believed: Vectors) -> dict[str, float]:
-        """By step id. A step that is hard to recognise is never sure to be done, nor to be missing."""
-        chances = 0.5 + self.trust[row] * (np.minimum(believed, 1) - 0.5)
-        return dict(zip(self.tasks[row].steps, chances.tolist(), strict=False))
+    def chances_done(self, believed: Vectors) -> dict[str, float]:
+        """By step id. A step known by its text or by few videos is never sure to be done, nor to be missing."""
+        believed = np.minimum(believed, 1)
+        unseen = np.minimum(believed / (believed + (1 - believed) * self.showing), 0.5)
+        lead = np.where(believed > 0.5, believed, unseen) - 0.5
+        chances = 0.5 + lead * self.trust * (1 - SCARCITY_DOUBT * (self.handicap - 1))
+        return dict(zip(self.task.steps, chances.tolist(), strict=False))
+
+
+class Group:
+    """Tasks of one padded width, which are tracked as one array."""
+
+    def __init__(self, members: Sequence[Member]) -> None:
+        self.members = members
+        self.rows = np.stack([member.rows for member in members])
+        self.dynamics = stack([member.dynamics for member in members])
 
 
 class Repertoire:
@@ -37,8 +57,7 @@ class Repertoire:
 
     def __init__(self, tasks: Sequence[Task], recogniser: Recogniser) -> None:
         self.recogniser = recogniser
-        self.alone: dict[str, Group] = {}
-        self.handicaps: dict[str, float] = {}
+        self.members: dict[str, Member] = {}
         trust, first = recogniser.trust, 0
         by_width = defaultdict(list)
         for task in tasks:
@@ -48,12 +67,11 @@ class Repertoire:
                 width = 4 * math.ceil(count / 4)
                 rows = first + np.minimum(np.arange(width), count - 1)
                 dynamics = learn_dynamics(task, width)
-                self.alone[task.id] = Group((task,), rows[None], stack([dynamics]), trust[rows[None]])
-                self.handicaps[task.id] = recogniser.handicap(steps)
-                by_width[width].append((task, rows, dynamics))
+                seconds = PHASES / dynamics.rates[0, :width]
+                showing = np.clip(seconds * recogniser.clearness / USUAL_SHOWING, 0.15, 2)
+                self.members[task.id] = Member(
+                    task, rows, dynamics, recogniser.handicap(steps), trust[rows], showing
+                )
+                by_width[width].append(self.members[task.id])
             first += count
-        columns = (zip(*members, strict=True) for members in by_width.values())
-        self.groups = [
-            Group(members, np.stack(rows), stack(dynamics), trust[np.stack(rows)])
-            for members, rows, dynamics in columns
-        ]
+        self.groups = [Group(members) for members in by_width.values()]

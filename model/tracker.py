@@ -10,7 +10,7 @@ from core.task import Task
 from model.belief import Belief, likelihoods
 from model.prototypes import PHASES
 from model.recogniser import Reader
-from model.repertoire import Repertoire
+from model.repertoire import Group, Repertoire
 
 # A frame speaks for the time since the last one, up to this long; a longer gap is crossed in a bounded number of moves.
 MAX_FRAME_SECONDS = 2.0
@@ -63,16 +63,14 @@ class Tracker:
     """Follows one stream, among at least one task. Every frame costs the same, however long it has run."""
 
     def __init__(self, repertoire: Repertoire, task_id: str | None = None) -> None:
-        self._groups = [repertoire.alone[task_id]] if task_id else repertoire.groups
+        self._groups = [Group([repertoire.members[task_id]])] if task_id else repertoire.groups
         self._beliefs = [Belief(group.dynamics) for group in self._groups]
-        self._places = [(g, row) for g, group in enumerate(self._groups) for row in range(len(group.tasks))]
+        self._places = [(g, row) for g, group in enumerate(self._groups) for row in range(len(group.members))]
         self._reader = Reader(repertoire.recogniser)
         unknown, count = 0.0 if task_id else UNKNOWN_PRIOR, len(self._places)
         self._prior = np.append(np.full(count, (1 - unknown) / count), unknown)
         self._chances = self._prior.copy()
-        self._handicaps = np.array(
-            [repertoire.handicaps[t.id] for group in self._groups for t in group.tasks]
-        )
+        self._handicaps = np.array([member.handicap for group in self._groups for member in group.members])
         self._clarity = np.zeros(repertoire.recogniser.step_count, np.float32)
         self._task_weight = MIN_TASK_WEIGHT + repertoire.recogniser.clearness**2
         self._clock = Clock()
@@ -89,8 +87,8 @@ class Tracker:
         restarts = (restarting[:-1] / self._chances[:-1]).astype(np.float32)
         fits, first = [], 0
         for group, belief in zip(self._groups, self._beliefs, strict=True):
-            belief.restart(restarts[first : first + len(group.tasks)])
-            first += len(group.tasks)
+            belief.restart(restarts[first : first + len(group.members)])
+            first += len(group.members)
             for length, now in moves:
                 belief.advance(length, now)
             fits.append(belief.observe(likelihoods(evidence[group.rows], seconds)))
@@ -111,8 +109,8 @@ class Tracker:
         best = int(self._chances[:-1].argmax())
         sure = float(self._chances[best])
         number, row = self._places[best]
-        group, state = self._groups[number], self._beliefs[number].state[row]
-        steps = list(group.tasks[row].steps)
+        member, state = self._groups[number].members[row], self._beliefs[number].state[row]
+        steps = list(member.task.steps)
         current = state[:PHASES, : len(steps), 0].sum(axis=0)
         idle = max(1 - float(current.sum()), 0.0)
         if self._chances[-1] > 0.5 or (sure < TASK_LEAD and idle > IDLE_ABOVE):
@@ -121,14 +119,12 @@ class Tracker:
             step, chance = None, _calibrated(idle, IDLE_OFFSET)
         else:
             likeliest = int(current.argmax())
-            offset = STEP_OFFSET + CLARITY_WEIGHT * float(self._clarity[group.rows[row, likeliest]])
+            offset = STEP_OFFSET + CLARITY_WEIGHT * float(self._clarity[member.rows[likeliest]])
             step = steps[likeliest]
-            chance = float(group.trust[row, likeliest]) * _calibrated(float(current[likeliest]), offset)
+            chance = float(member.trust[likeliest]) * _calibrated(float(current[likeliest]), offset)
         done, starts = state[..., 1:].sum(axis=(0, 1)).reshape(2, -1)
         began = dict(zip(steps, (starts / done).tolist(), strict=False))
-        return Estimate(
-            time, group.tasks[row], sure, step, sure * chance, group.chances_done(row, done), began
-        )
+        return Estimate(time, member.task, sure, step, sure * chance, member.chances_done(done), began)
 
 
 def _calibrated(chance: float, offset: float) -> float:

@@ -28,7 +28,7 @@ class Knowledge:
 
     def require(self, task_id: str | None) -> None:
         """Raises unless this task, or with None some task, can be recognised."""
-        if task_id in self.repertoire.alone or (task_id is None and self.repertoire.alone):
+        if task_id in self.repertoire.members or (task_id is None and self.repertoire.members):
             return
         routine = self.routines.get(task_id or "")
         subject = f"{routine.task.name!r} has" if routine else "The library has"

@@ -57,7 +57,7 @@ def recognise(
         task_confidence=round(confidence, 3),
         step=next((task.steps[step] for step, _ in seconds.most_common(1)), None),
         steps=_steps(task, seen.spans, 0.0),
-        next=next_steps(task, prediction),
+        next=next_steps(task, prediction, confidence * (seen.spans[-1].confidence if seen.spans else 1)),
         plan=tuple(task.steps[step] for step in prediction.plan),
     )
 

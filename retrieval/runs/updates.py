@@ -43,7 +43,7 @@ def update_of(estimate: Estimate, advice: Advice, time: float, dropped: int) -> 
         task=task.name,
         step=task.steps.get(estimate.step or ""),
         confidence=confidence,
-        next=next_steps(task, prediction),
+        next=next_steps(task, prediction, estimate.confidence),
         mistakes=tuple(reported(task, mistake, time) for mistake in advice.warnings),
         task_confidence=task_confidence,
         task_id=task.id,
@@ -54,9 +54,12 @@ def update_of(estimate: Estimate, advice: Advice, time: float, dropped: int) -> 
     )
 
 
-def next_steps(task: Task, prediction: Prediction) -> tuple[NextStep, ...]:
+def next_steps(task: Task, prediction: Prediction, confidence: float) -> tuple[NextStep, ...]:
+    """`confidence` is that of the step from which the prediction starts."""
     likeliest = () if prediction.finished else prediction.next[:NEXT_STEPS]
-    return tuple(NextStep(step=task.steps[step], probability=round(p, 3)) for step, p in likeliest)
+    return tuple(
+        NextStep(step=task.steps[step], probability=round(p * confidence, 3)) for step, p in likeliest
+    )
 
 
 def reported(task: Task, mistake: Mistake, time: float) -> ReportedMistake:

@@ -89,6 +89,7 @@ def list_runs(app: AppAsItIs, limit: Limit = 100, offset: Offset = 0) -> RunList
 
 @router.get("/v1/runs/{run}")
 def get_run(app: AppAsItIs, run: str) -> RunState:
+    """Its state and, while it is open, its latest update."""
     return state_of(app.runs.find(run))
 
 
@@ -115,6 +116,7 @@ def finish_run(app: AppAsItIs, run: str) -> Report:
 
 @router.get("/v1/runs/{run}/report")
 def get_run_report(app: AppAsItIs, run: str) -> Report:
+    """The saved report of a run that has finished or expired."""
     found = app.runs.find(run)
     if isinstance(found, Run):
         raise ConflictError(
