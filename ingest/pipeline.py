@@ -19,6 +19,7 @@ from ingest.readers.annotation import Annotation
 from ingest.readers.annotations import read_annotations
 from ingest.readers.documents import read_document
 from ingest.sources import Sources, VideoSource, find_sources, shown
+from ingest.task_inference import adopt_videos
 from model.models import Models
 from store.stores import Stores
 
@@ -61,6 +62,7 @@ class Ingestion:
             self._file_batch()
             for path, counts in self._annotated.items():
                 self._outcomes.append(_annotation_outcome(path, counts))
+        adopt_videos(self._stores, self._models, self._indexer, self._outcomes)
 
     def _choose_encoder(self) -> None:
         library = self._stores.library

@@ -9,6 +9,7 @@ import numpy as np
 from core.records import Document, Vectors, Video
 from model.aligner import Alignment, Footage, align
 from model.materials import Materials
+from model.step_texts import StepTexts
 
 SHORTLIST = 6
 # A nat of fit is worth this much cosine.
@@ -34,11 +35,16 @@ def match_documents(
     for document in sorted(documents, key=lambda d: (-topics[d.id], d.id))[:SHORTLIST]:
         for positions, steps in materials.methods(document, video):
             alignment = align(footage, steps)
-            score = topics[document.id] + FIT_WEIGHT * alignment.fit
-            if steps.spoken is not None and footage.speech_vectors is not None:
-                score += float((steps.spoken @ footage.speech_vectors.T).max(axis=1).mean())
+            score = topics[document.id] + speech_match(steps, footage, alignment.fit)
             matches.append(Match(document, positions, alignment, score))
     return sorted(matches, key=lambda match: -match.score)
+
+
+def speech_match(steps: StepTexts, footage: Footage, fit: float) -> float:
+    """The mean cosine between a sentence and the utterance nearest to it, if any, plus the fit's worth."""
+    if steps.spoken is None or footage.speech_vectors is None:
+        return FIT_WEIGHT * fit
+    return FIT_WEIGHT * fit + float((steps.spoken @ footage.speech_vectors.T).max(axis=1).mean())
 
 
 def own_name(materials: Materials, video: Video) -> Vectors:

@@ -18,6 +18,8 @@ WORD_WEIGHT, MEANING_SHARPNESS, SPEECH_DWELL = 1.6, 8.0, 0.03
 # Frames. Similarities are counted in standard deviations of the unrelated sentences' similarities.
 PICTURE_SHARPNESS, PICTURE_VOTES, PICTURE_SHOWN = 1.5, 2.5, 2.5
 CUT_WEIGHT = 0.75
+# Other videos. A step that none of them shows has these log odds against it, unless its text is matched.
+PRECEDENT_VOTES, NEVER_SEEN = 4.0, 5.0
 
 # Scripts written without spaces are matched a character at a time.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]+")
@@ -43,7 +45,7 @@ def speech_evidence(
     steps: StepTexts, similarity: Array, speech: Sequence[Utterance], times: Array
 ) -> Evidence:
     """`similarity` (S, utterances) is that of their sentence vectors."""
-    said, sayers, moments = _timed_words(speech, times)
+    said, sayers, moments = timed_words(speech, times)
     seconds = 2 * times[0]
     written = [set(stems(sentence)) for sentence in steps.sentences]
     vocabulary = {word: index for index, word in enumerate(sorted(set().union(*written)))}
@@ -56,7 +58,7 @@ def speech_evidence(
             heard[vocabulary[word], moment] = 1
 
     # A word tells more the less of the video it is near, and the fewer of the steps use it.
-    near = np.minimum(_spread(heard, WORD_SECONDS, seconds), 1) + 0.01
+    near = np.minimum(spread(heard, WORD_SECONDS, seconds), 1) + 0.01
     surprise = np.log(0.5 + 0.5 * near / near.mean(axis=1, keepdims=True))
     words_match = (
         (uses / np.sqrt(uses.sum(axis=0))) @ surprise / np.maximum(uses.sum(axis=1), 1)[:, None] ** 0.3
@@ -67,10 +69,10 @@ def speech_evidence(
     odds = np.exp(MEANING_SHARPNESS * contrast)[:, sayers]
     odds = np.vstack([odds / odds.mean(axis=1, keepdims=True), np.ones(len(sayers))])
     by_moment = np.stack([np.bincount(moments, row, len(times)) for row in odds], dtype=np.float64)
-    spread = _spread(by_moment, MEANING_SECONDS, seconds)
+    nearby = spread(by_moment, MEANING_SECONDS, seconds)
     # In silence, the odds fall back to even.
-    spread += 0.2 * spread[-1].mean()
-    meaning_match = np.log(spread[:-1] / spread[-1])
+    nearby += 0.2 * nearby[-1].mean()
+    meaning_match = np.log(nearby[:-1] / nearby[-1])
 
     letters = uses * [len(word) for word in vocabulary]
     share_said = letters @ heard.any(axis=1) / np.maximum(letters.sum(axis=1), 1)
@@ -83,7 +85,7 @@ def speech_evidence(
 
 def picture_evidence(pictured: Vectors, unrelated: Vectors, frames: Frames, times: Array) -> Evidence:
     baseline = unrelated @ frames.vectors.T
-    scores = (pictured @ frames.vectors.T - baseline.mean(axis=0)) / (baseline.std(axis=0).mean() + 1e-9)
+    scores = (pictured @ frames.vectors.T - baseline.mean(axis=0)) / max(baseline.std(axis=0).mean(), 0.005)
     # Some sentences resemble every frame of a video, because they name what is always in view.
     logits = PICTURE_SHARPNESS * (scores - 0.8 * scores.mean(axis=1, keepdims=True)).astype(float)
     # The extra row stands for "none of the steps".
@@ -95,6 +97,17 @@ def picture_evidence(pictured: Vectors, unrelated: Vectors, frames: Frames, time
         key=match,
         dwell=match * votes / len(times),
         presence=np.minimum(2 * (scores.max(axis=1) - PICTURE_SHOWN), 0.5).astype(float),
+    )
+
+
+def precedent_evidence(match: Array, steps: StepTexts, times: Array) -> Evidence:
+    """From a `Precedent`'s match, which is by step: a step's sentences share it."""
+    columns = ((np.arange(len(times)) + 0.5) * match.shape[1] / len(times)).astype(np.intp)
+    by_sentence = match[np.ix_(steps.owners, columns)]
+    return Evidence(
+        key=by_sentence / np.bincount(steps.owners)[steps.owners, None],
+        dwell=by_sentence * min(PRECEDENT_VOTES * len(match), match.shape[1]) / len(times),
+        presence=np.where(match.any(axis=1), 0.0, -NEVER_SEEN)[steps.owners],
     )
 
 
@@ -120,7 +133,7 @@ def frame_on_show(frames: Frames, times: Array) -> NDArray[np.intp]:
     return np.maximum(np.searchsorted(frames.times, times, side="right") - 1, 0)
 
 
-def _timed_words(
+def timed_words(
     speech: Sequence[Utterance], times: Array
 ) -> tuple[list[str], NDArray[np.intp], NDArray[np.intp]]:
     """Each word's stem, utterance and moment. Words are spread evenly over their utterance."""
@@ -136,15 +149,15 @@ def _timed_words(
     return said, np.array(sayers), moments
 
 
-def _spread(events: Array, reach_seconds: tuple[float, float], seconds: float) -> Array:
+def spread(events: Array, reach_seconds: tuple[float, float], seconds: float) -> Array:
     """Each row's events, decaying exponentially before and after them. A moment lasts `seconds`."""
     moments = events.shape[1]
     before, after = (
         np.exp(-np.arange(min(moments, 2 + 8 * reach / seconds)) * seconds / reach) for reach in reach_seconds
     )
     kernel = np.concatenate([before[:0:-1], after])
-    spread = [np.convolve(row, kernel)[len(before) - 1 :][:moments] for row in events]
-    return np.array(spread).reshape(events.shape)
+    rows = [np.convolve(row, kernel)[len(before) - 1 :][:moments] for row in events]
+    return np.array(rows).reshape(events.shape)
 
 
 def _density(logits: Array) -> Array:

@@ -40,6 +40,9 @@ class Materials:
         vectors = library.text_vectors(video.id, "speech", texts, self._spoken) if texts else None
         return Footage(video.duration_seconds, library.frames(video.id), video.speech, vectors)
 
+    def frames(self, video_id: str) -> Frames | None:
+        return self._stores.library.frames(video_id)
+
     def can_read(self, video: Video) -> bool:
         """Whether a text can be compared with anything in the video."""
         return bool(video.speech) or self.sees(video)
