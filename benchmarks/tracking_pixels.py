@@ -30,12 +30,14 @@ from model.watch import Watch
 from services.application import Application
 
 TEST_TAKES = ("take009", "take010")
-TASKS, STEPS, STEP_SECONDS, DIMENSIONS = 200, 10, 6, 768
+# 200 tasks of 6 to 14 steps, 2,000 in all.
+STEPS = (10, 6, 14, 8, 12) * 40
+STEP_SECONDS, DIMENSIONS = 6, 768
 ROUNDS = 60
 
 
 def handwash(data: Path, library: Path, models: Models, embed: Embed) -> Iterator[Figure]:
-    """Takes 001-008 teach; 009 and 010 were filmed elsewhere. `library` keeps their frames."""
+    """Takes 001-008, which look alike, teach. `library` keeps their frames."""
     with closing(Application(Settings(library=library), models=models)) as app:
         app.jobs.get(app.ingest(IngestRequest(paths=(str(data / "handwash"),))).id, wait_seconds=3600)
         whole = app.stores.routine(app.stores.find_task("wash hands").id).task
@@ -75,16 +77,18 @@ def _by_the_clock(task: Task, frames: dict[str, Frames], seen: Frames) -> np.nda
 def speed(models: Models) -> Iterator[Figure]:
     """On made-up features: the cost depends on the sizes alone. Rounds alternate, so all bear the same load."""
     random = np.random.default_rng(0)
-    looks = unit_rows(random.standard_normal((TASKS, STEPS, DIMENSIONS)))
+    looks = unit_rows(random.standard_normal((len(STEPS), max(STEPS), DIMENSIONS)))
 
     def film(task: int, seconds: int) -> Frames:
-        steps = np.arange(seconds) // STEP_SECONDS % STEPS
+        steps = np.arange(seconds) // STEP_SECONDS % STEPS[task]
         noise = unit_rows(random.standard_normal((seconds, DIMENSIONS)))
         return Frames(np.arange(seconds, dtype=np.float64), unit_rows(looks[task, steps] + 1.5 * noise))
 
-    tasks = [_made_up(number) for number in range(TASKS)]
+    tasks = [_made_up(number) for number in range(len(STEPS))]
     frames = {
-        v.video_id: film(n, STEPS * STEP_SECONDS) for n, task in enumerate(tasks) for v in task.demonstrations
+        v.video_id: film(n, STEPS[n] * STEP_SECONDS)
+        for n, task in enumerate(tasks)
+        for v in task.demonstrations
     }
     began = time.perf_counter()
     recogniser = learn_recogniser(
@@ -92,7 +96,7 @@ def speed(models: Models) -> Iterator[Figure]:
     )
     repertoire = Repertoire(tasks, recogniser)
     yield Figure(
-        f"Learning {TASKS} tasks, {TASKS * STEPS:,} steps, {len(frames)} videos, s",
+        f"Learning {len(STEPS)} tasks, {sum(STEPS):,} steps, {len(frames)} videos, s",
         time.perf_counter() - began,
     )
 
@@ -126,7 +130,7 @@ def speed(models: Models) -> Iterator[Figure]:
 
 
 def _made_up(number: int) -> Task:
-    steps = {f"{number}.{step}": f"step {number}.{step}" for step in range(STEPS)}
+    steps = {f"{number}.{step}": f"step {number}.{step}" for step in range(STEPS[number])}
     spans = tuple(Span(step, at * STEP_SECONDS, (at + 1) * STEP_SECONDS) for at, step in enumerate(steps))
-    videos = tuple(Demonstration(f"{number}-{take}", STEPS * STEP_SECONDS, spans) for take in range(3))
+    videos = tuple(Demonstration(f"{number}-{take}", len(steps) * STEP_SECONDS, spans) for take in range(3))
     return Task(str(number), f"task {number}", steps, videos)

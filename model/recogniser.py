@@ -25,6 +25,8 @@ IDLE_SLACK = 0.5
 IDLE_MARGIN = 0.01
 # The cosine to a prototype from n videos falls short of the true look's by a factor of about 1 + this / n.
 SCARCITY = 0.85
+# Clearness, and the log odds that confidence gains at it.
+ASSURANCE = (0.17, 0.45), (0.0, 1.8)
 # With this many examples a step's text has no say any more.
 ENOUGH_EXAMPLES = 1.0
 BATCH_FRAMES = 256
@@ -76,8 +78,14 @@ class Recogniser:
 
     def handicap(self, steps: slice) -> float:
         """The factor by which a task's fit to its own videos is understated for want of examples."""
-        examples = float(self.prototypes.examples[steps].mean()) if self.prototypes else 0.0
-        return 1 + SCARCITY * (1 - self.clearness) ** 2 / max(examples, 1.0)
+        return 1 + SCARCITY * (1 - self.clearness) ** 2 / self._videos(steps)
+
+    def assurance(self, steps: slice) -> float:
+        """The log odds that a task's confidence gains where several videos show that steps are clear."""
+        return float(np.interp(self.clearness, *ASSURANCE)) * (1 - 1 / self._videos(steps))
+
+    def _videos(self, steps: slice) -> float:
+        return max(float(self.prototypes.examples[steps].mean()), 1.0) if self.prototypes else 1.0
 
     def evidence(self, frames: Frames) -> Iterator[Vectors]:
         """What a `Reader` gives frame by frame, faster, for a whole video."""

@@ -28,6 +28,7 @@ class Member:
     rows: NDArray[np.intp]
     dynamics: Dynamics
     handicap: float
+    assurance: float
     trust: Vectors
     showing: Vectors
 
@@ -70,7 +71,13 @@ class Repertoire:
                 seconds = PHASES / dynamics.rates[0, :width]
                 showing = np.clip(seconds * recogniser.clearness / USUAL_SHOWING, 0.15, 2)
                 self.members[task.id] = Member(
-                    task, rows, dynamics, recogniser.handicap(steps), trust[rows], showing
+                    task,
+                    rows,
+                    dynamics,
+                    recogniser.handicap(steps),
+                    recogniser.assurance(steps),
+                    trust[rows],
+                    showing,
                 )
                 by_width[width].append(self.members[task.id])
             first += count

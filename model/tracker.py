@@ -116,10 +116,12 @@ class Tracker:
         if self._chances[-1] > 0.5 or (sure < TASK_LEAD and idle > IDLE_ABOVE):
             return Estimate(time, None, 1 - sure, None, 1 - sure, {}, {})
         if idle > IDLE_ABOVE:
-            step, chance = None, _calibrated(idle, IDLE_OFFSET)
+            step, chance = None, _calibrated(idle, IDLE_OFFSET + member.assurance)
         else:
             likeliest = int(current.argmax())
-            offset = STEP_OFFSET + CLARITY_WEIGHT * float(self._clarity[member.rows[likeliest]])
+            offset = (
+                STEP_OFFSET + member.assurance + CLARITY_WEIGHT * float(self._clarity[member.rows[likeliest]])
+            )
             step = steps[likeliest]
             chance = float(member.trust[likeliest]) * _calibrated(float(current[likeliest]), offset)
         done, starts = state[..., 1:].sum(axis=(0, 1)).reshape(2, -1)

@@ -23,7 +23,7 @@ TIMEOUT_SECONDS = 15.0
 
 
 def is_live(source: str) -> bool:
-    return bool(_device(source)) or source.partition("://")[0].lower() in SCHEMES
+    return bool(_device(source)) or source.lower().startswith(tuple(f"{scheme}://" for scheme in SCHEMES))
 
 
 def live_frames(source: str, short_side: int | None) -> Iterator[tuple[float, Image]]:

@@ -55,7 +55,7 @@ class Run:
         self._watch = Watch(knowledge.routines)
         self._warnings: list[ReportedMistake] = []
         self._kept: list[tuple[float, np.ndarray]] = []
-        self._first_arrival = 0.0
+        self._last_arrival = 0.0
         self._report: Report | None = None
         self._turns = threading.Condition()
         self._newest = 0
@@ -99,11 +99,10 @@ class Run:
         if self._report or self.is_full:
             raise ConflictError("This run has ended, or has reached 6 hours of frames. Start another.")
         last = self.situation.update.time if self.situation else None
-        if last is None:
-            self._first_arrival = arrival - (frame.time or 0.0)
-        seconds = arrival - self._first_arrival if frame.time is None else frame.time
+        by_the_clock = 0.0 if last is None else round(last + max(arrival - self._last_arrival, 0.002), 3)
+        seconds = by_the_clock if frame.time is None else frame.time
         if last is not None and seconds <= last:
-            raise ConflictError(f"A frame's time must rise: {seconds:g} s comes after {last:g} s.")
+            raise ConflictError(f"A frame's time must rise: {seconds} s comes after {last} s.")
         vector = self.embedder.embed(frame.content)
         if not self._kept or seconds - self._kept[-1][0] >= KEPT_APART_SECONDS:
             self._kept.append((seconds, vector.astype(np.float16)))
@@ -115,6 +114,7 @@ class Run:
         image = frame.content if isinstance(frame.content, bytes) else None
         self.situation = Situation(update, estimate, routine, advice.prediction, image)
         self.frames += 1
+        self._last_arrival = arrival
         self._warnings += update.mistakes
         return update
 
