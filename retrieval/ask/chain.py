@@ -98,7 +98,7 @@ class Asker:
             yield self._show(case)
         elif not evidence:
             yield from self._describe(case)
-        elif question.intent in ("after", "before", "first", "last", "steps"):
+        elif question.intent in ("after", "before", "first", "last", "steps", "place"):
             has_order = (
                 context and context.graph.steps and (context.step or evidence[0].passage.kind == "task")
             )

@@ -6,6 +6,7 @@ The weights were set on benchmarks/questions/tuning.json.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
@@ -15,8 +16,9 @@ from model.sentences import SentenceEncoder
 from retrieval.ask.passages import Passage, PassageFinder
 from retrieval.ask.questions import Question
 from retrieval.ask.tools import tools_in
-from retrieval.words import names, stem, stems, topic_words
+from retrieval.words import names, stem, stems, tokens, topic_words
 
+ABOUT_A_STEP = ("after", "before", "place", "show")
 READ_PASSAGES = 12
 LEAST_SCORE = 5.5
 # Two words this near in meaning count as one: "mayo" and "mayonnaise", but not "ginger" and "garlic".
@@ -57,7 +59,7 @@ def best_evidence(
 def _can_answer(question: Question, passage: Passage) -> bool:
     if passage.kind == "task":
         return True
-    if question.intent in ("after", "before", "show"):
+    if question.intent in ABOUT_A_STEP:
         return passage.kind in ("step", "speech", "instruction")
     return question.holds_its_kind_of_fact(passage.text)
 
@@ -73,7 +75,15 @@ def _synonyms(
         vectors = encoder.encode([*words, *vocabulary])
         for row, column in np.argwhere(vectors[: len(words)] @ vectors[len(words) :].T >= SAME_WORD_COSINE):
             synonyms[words[row]].add(stem(vocabulary[column]))
+    for a, b in pairwise(words):
+        synonyms[a].add(stem(a + b))
+        synonyms[b].add(stem(a + b))
     return synonyms
+
+
+def _with_compounds(name: str) -> set[int | None]:
+    """People ask about the "backup" of "back up a project"."""
+    return stems(name) | {stem(a + b) for a, b in pairwise(tokens(name))} - {None}
 
 
 class _Weigher:
@@ -85,9 +95,13 @@ class _Weigher:
     def weigh(self, passage: Passage) -> Evidence | None:
         """By how much of the question the passage and its task cover, and how much of its focus the passage does."""
         question = self._question
-        about_a_step = question.intent in ("after", "before", "show")
+        about_a_step = question.intent in ABOUT_A_STEP
         text = _CONDITION.sub("", passage.text) if about_a_step else passage.text
-        own, heading, nearby = stems(text), stems(passage.heading), stems(f"{passage.nearby} {passage.text}")
+        own, heading, nearby = (
+            stems(text),
+            _with_compounds(passage.heading),
+            stems(f"{passage.nearby} {passage.text}"),
+        )
         covered = [
             self._among(word, own | heading)
             or NEARBY * self._among(word, nearby)
@@ -113,13 +127,13 @@ class _Weigher:
             + 3 * named
             + self._fit(passage, text, focus)
         )
-        score += KNOWN_TOPIC * (all(covered) and any(focused))
+        score += KNOWN_TOPIC * (all(covered) and (any(focused) or not focus))
         return Evidence(passage, score, named)
 
     def _fit(self, passage: Passage, text: str, focus: Sequence[str]) -> float:
         """How well this kind of passage serves this kind of question."""
         intent = self._question.intent
-        if intent in ("after", "before", "show"):
+        if intent in ABOUT_A_STEP:
             # A step is the one meant when it is what the step does, which an instruction says first.
             does_it = any(self._among(word, stems(" ".join(topic_words(text)[:1]))) for word in focus)
             kinds = {"step": 1.5, "instruction": -2.0} if intent == "show" else {"speech": -2.0}

@@ -58,7 +58,7 @@ def find(stores: Stores, models: Models, question: Question, scope: Scope) -> Fi
             return Findings(replace(question, intent="steps"), whole)
     unseen = not evidence or evidence[0].score < SURE_SCORE or evidence[0].passage.kind == "instruction"
     looks = (
-        unseen if question.intent == "show" else question.intent == "open" and not evidence and scope.video
+        unseen if question.intent == "show" else question.intent == "look" and not evidence and scope.video
     )
     if not looks:
         return Findings(question, evidence)

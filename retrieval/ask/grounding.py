@@ -11,6 +11,7 @@ _NEGATION = re.compile(r"\b(not|no|never|without|avoid|cannot|nothing|none)\b|n[
 _SEQUENCE = re.compile(
     r"\b(before|after|afterwards|then|first|last|next|finally|until|while)\b", re.IGNORECASE
 )
+_NAME = re.compile(r"[\"\u201c]|(?<=\s)[A-Z]")
 _CONNECTING = stems(
     "use need take require put get make go call according recipe video document instruction say"
 )
@@ -71,5 +72,10 @@ def _keeps_sequence(sentence: str, evidence: str) -> bool:
 
 
 def is_description(sentence: str) -> bool:
-    """Frames can't bear out an amount, an order or the absence of something."""
-    return not (NUMBER.search(sentence) or _SEQUENCE.search(sentence) or _NEGATION.search(sentence))
+    """Frames can't bear out an amount, an order, a name or the absence of something."""
+    return not (
+        _NAME.search(sentence)
+        or NUMBER.search(sentence)
+        or _SEQUENCE.search(sentence)
+        or _NEGATION.search(sentence)
+    )

@@ -37,7 +37,7 @@ class OrderAnswers:
             return self._edge(intent)
         if intent in ("after", "before") and self._context.step:
             return self._neighbour(self._context.step, forward=intent == "after")
-        return self._steps()
+        return self._place(self._context.step) if intent == "place" and self._context.step else self._steps()
 
     def citations(self, step: str, beside: Sequence[Clip] = (), offset: int = 0) -> list[Citation]:
         """A clip of the step, if possible `offset` places from one of `beside`, and its instruction."""
@@ -69,7 +69,10 @@ class OrderAnswers:
             citations = self.citations(step)
             place = "last" if forward else "first"
             return self._answer(f"{anchor} is the {place} step of {self._graph.name} [1].", citations)
-        (best, count), *others = options.most_common()
+        documented = written(self._written)
+        (best, count), *others = sorted(
+            options.items(), key=lambda option: (-option[1], -documented[option[0]])
+        )
         citations = self.citations(best, self._context.clips, 1 if forward else -1)
         text = (
             f'In {self._graph.name}, {"after" if forward else "before"} {anchor} comes "{self._step(best)}"'
@@ -82,6 +85,29 @@ class OrderAnswers:
         if at_edge > count:
             text += f" More often, the task {'ends' if forward else 'begins'} with it."
         return self._answer(text, citations)
+
+    def _place(self, step: str) -> Answer:
+        """Where a step comes, whether it is left out, and the rules that hold it there."""
+        own = next(known for known in self._graph.steps if known.id == step)
+        order, rules = self.in_order(), self._graph.prerequisites
+        place = (
+            f"step {order.index(step) + 1} of {len(order)}" if step in order else "a step of another method"
+        )
+        text = f'In {self._graph.name}, "{self._step(step)}" is {place} [1].'
+        if self._graph.videos:
+            text += f" {own.videos} of {self._graph.videos} videos do it{'; it is optional' if own.optional else ''}."
+        earlier, later = (
+            [r.needs for r in rules if r.step == step],
+            [r.step for r in rules if r.needs == step],
+        )
+        for word, others in (("after", earlier), ("before", later)):
+            if others:
+                text += (
+                    f" It comes {word} "
+                    + " and ".join(f'"{shortened(self._names[o], ANCHOR_WORDS)}"' for o in others)
+                    + "."
+                )
+        return self._answer(text, self.citations(step))
 
     def _edge(self, intent: Intent) -> Answer:
         first = intent == "first"

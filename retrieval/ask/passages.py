@@ -20,6 +20,7 @@ NAMED_TASKS = 2
 PARTS = ["step", "instruction", "ingredient", "tool", "speech"]
 # Captions break sentences apart: cues are joined until they end one or reach this many words.
 SPOKEN_WORDS = 25
+SHORT_WORDS = 32
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class PassageFinder:
             rest = " ".join(w for w in question.words if w in question.focus or stem(w) not in named)
             inside = {**where, "task": [task.task_id or ""], "kind": PARTS}
             hits += self._search(rest or question.text, rest or " ".join(question.words), inside)
-        return list(dict.fromkeys(passage for hit in hits for passage in self._passages_of(hit)))
+        how = question.intent in ("open", "tool")
+        return list(dict.fromkeys(passage for hit in hits for passage in self._passages_of(hit, how)))
 
     def tasks(self, question: Question) -> list[Passage]:
         """The tasks whose name, or whose document's title, is nearest to the question."""
@@ -96,18 +98,21 @@ class PassageFinder:
         by_words = vectors.search("texts", words, limit, where) if words else []
         return vectors.search("texts", self.encoder.encode([meaning])[0], limit, where) + by_words
 
-    def _passages_of(self, hit: Hit) -> Iterator[Passage]:
+    def _passages_of(self, hit: Hit, how: bool) -> Iterator[Passage]:
+        """Asked `how`, a step's name only repeats the question: its instruction answers, whole if it is short."""
         kind, owner, position = hit.payload["kind"], hit.payload["owner"], hit.payload["position"]
         if kind == "speech":
             if video := self._video(owner):
                 yield from _spoken(video, hit.payload["start"], hit.payload["end"])
         elif graph := self._graph(hit.payload["task"]):
             if kind == "step":
+                if how and any(entry.step_id == hit.payload["id"] for entry in self._instructions(graph.id)):
+                    return
                 shown = (step for step in graph.steps if step.id == hit.payload["id"] and step.videos)
                 yield from (Passage(kind, step.name, graph.name, graph.id, step.id) for step in shown)
             elif document := self._document(owner):
                 if kind == "instruction":
-                    yield from _written(document, position, graph, self._instructions(graph.id))
+                    yield from _written(document, position, graph, self._instructions(graph.id), how)
                 else:
                     citation = cite_supply(document, kind, hit.payload["text"])
                     yield Passage(kind, hit.payload["text"], _heading(document), graph.id, citation=citation)
@@ -133,12 +138,13 @@ def _heading(document: Document) -> str:
 
 
 def _written(
-    document: Document, position: int, graph: TaskGraph, entries: Sequence[InstructionEntry]
+    document: Document, position: int, graph: TaskGraph, entries: Sequence[InstructionEntry], whole: bool
 ) -> Iterator[Passage]:
     entry = next((e for e in entries if (e.document_id, e.position) == (document.id, position)), None)
     step = next((step for step in graph.steps if entry and step.id == entry.step_id), None)
     if entry and step:
-        instruction, parts = document.instructions[position], sentences(entry.text)
+        instruction = document.instructions[position]
+        parts = [entry.text] if whole and len(entry.text.split()) <= SHORT_WORDS else sentences(entry.text)
         citation = cite_instruction(entry, graph.name, step.name)
         for index, sentence in enumerate(parts):
             nearby = " ".join(

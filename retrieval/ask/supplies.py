@@ -12,8 +12,11 @@ from store.stores import Stores
 
 def list_supplies(stores: Stores, context: GraphContext, tools: bool) -> Answer:
     """From a document's own list; tools otherwise from what the steps name."""
-    task, kind = context.graph, "tool" if tools else "ingredient"
-    documents = filter(None, map(stores.library.documents.get, stores.graph.ids("Document", task.id)))
+    task = context.graph
+    documents = [*filter(None, map(stores.library.documents.get, stores.graph.ids("Document", task.id)))]
+    # Where there are tools and no ingredients, the tools are what one needs.
+    tools = tools or (any(d.tools for d in documents) and not any(d.ingredients for d in documents))
+    kind = "tool" if tools else "ingredient"
     for document in sorted(documents, key=lambda document: not document.approved):
         if listed := document.tools if tools else document.ingredients:
             return Answer(

@@ -56,12 +56,15 @@ def ask(app: App, asking: Asking) -> Answer | StreamingResponse:
 def _pieces(app: Application, asking: Asking) -> Iterator[str | Answer]:
     from retrieval.ask.chain import Asker, Inquiry
     from retrieval.ask.passages import Scope
+    from retrieval.ask.recounting import ask_video
     from retrieval.runs.asking import ask_run
 
     scope = Scope(
         task_id=app.stores.find_task(asking.task).id if asking.task else None,
         video=app.stores.find_video(asking.video) if asking.video else None,
     )
+    if scope.video and (answer := ask_video(app.stores, app.runs.learner, scope.video, asking.question)):
+        return iter([answer])
     inquiry = Inquiry(asking.question, scope, asking.graph)
     found = ask_run(app.stores, app.models, app.runs.find(asking.run), inquiry) if asking.run else inquiry
     return iter([found]) if isinstance(found, Answer) else Asker(app.stores, app.models).stream(found)

@@ -113,12 +113,23 @@ def test_order_comes_from_the_graph_with_a_clip_that_plays(ask, model):
         ("How do I decorate a wall?", "1. sand [1]\n2. prime [2]\n3. paint [3]"),
         ("What ingredients do I need for masala chai?", "2 cups milk; 4 cardamom pods"),
         ("What tools do I need for masala chai?", "mortar [1], saucepan [2]"),
+        ("When do I prime the wall?", '"prime" is step 2 of 3 [1]. 3 of 4 videos do it'),
         ("Show me how to prime", "wall at 0:02-0:04"),
         ("show me something green", "lawn at 0:02-0:04"),
     ],
 )
 def test_questions_of_order_supplies_and_place_are_answered(ask, question, expected):
     assert expected in ask(question)["answer"]
+
+
+def test_a_video_is_recounted_and_reviewed_from_its_steps(ask, model):
+    model.says = "The blue was skipped."
+    assert (
+        "0:00 sand [1]\n0:02 prime [2]\n0:04 paint [3]" in ask("What happens here?", video="wall")["answer"]
+    )
+    assert "no step found missing" in ask("Was anything skipped?", video="wall")["answer"]
+    assert "prime" in ask("Was anything skipped?", video="d")["answer"]
+    assert not ask("Why is it green?", video="lawn")["answered"]
 
 
 def test_asked_about_one_video_the_graph_is_that_videos(ask):

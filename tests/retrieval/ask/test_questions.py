@@ -20,6 +20,11 @@ from retrieval.ask.questions import read_question
         ("Which tools do I need?", "tools"),
         ("What do I tighten the bolt with?", "tool"),
         ("What ingredients do I need?", "ingredients"),
+        ("what comes after Check the folder size", "after"),
+        ("what comes after Show the temperature steps?", "after"),
+        ("Can I skip the primer?", "place"),
+        ("Do I sand before priming?", "place"),
+        ("What colour is the wire?", "look"),
         ("Why does the dough rest?", "open"),
     ],
 )
