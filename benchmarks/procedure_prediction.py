@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.figures import Figure
 from benchmarks.sequences import HowTo, taught_by
+from benchmarks.tally import calibration_error
 from core.prediction import predict, rank_tasks
 from core.routine import Routine
 
@@ -20,7 +21,6 @@ Steps = tuple[str, ...]
 Guess = Callable[[Steps], str]
 HORIZON = 5
 RETRIEVED = 5
-CALIBRATION_BINS = 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ def next_steps_and_plans(how_tos: Sequence[HowTo]) -> Iterator[Figure]:
         others = {baseline: score(cases) for baseline, cases in baselines.items()}
         yield Figure(f"CrossTask {name}, task given", score(ours), others, target)
         yield Figure(f"CrossTask {name}, task inferred from the history", score(inferred))
-    yield Figure("CrossTask next step, calibration error in points", _calibration_error(ours))
+    error = calibration_error([c.confidence for c in ours], [float(c.next == c.future[0]) for c in ours])
+    yield Figure("CrossTask next step, calibration error in points", error)
 
 
 def graph_sources(how_tos: Sequence[HowTo]) -> Iterator[Figure]:
@@ -123,7 +124,7 @@ def _logistic(how_to: HowTo) -> Guess:
         (video.steps[:at], video.steps[at]) for video in how_to.training for at in range(1, len(video.steps))
     ]
     model = LogisticRegression(max_iter=500).fit([features(h) for h, _ in known], [step for _, step in known])
-    return lambda history: str(model.classes_[np.argmax(model.coef_ @ features(history) + model.intercept_)])
+    return lambda history: str(model.predict(np.array([features(history)]))[0])
 
 
 def _next_accuracy(cases: Sequence[Case]) -> float:
@@ -136,11 +137,3 @@ def _plan_accuracy(cases: Sequence[Case]) -> float:
     return 100 * fmean(
         case.plan[at : at + 1] == (step,) for case in long for at, step in enumerate(case.future)
     )
-
-
-def _calibration_error(cases: Sequence[Case]) -> float:
-    """The mean gap between confidence and accuracy, over equal-width bins of confidence."""
-    gaps: dict[int, float] = defaultdict(float)
-    for case in cases:
-        gaps[int(case.confidence * CALIBRATION_BINS)] += case.confidence - (case.next == case.future[0])
-    return 100 * sum(map(abs, gaps.values())) / len(cases)

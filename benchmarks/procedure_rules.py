@@ -1,7 +1,6 @@
 """Mined prerequisites against the graphs that people drew for CaptainCook4D."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
 
@@ -13,7 +12,7 @@ from core.mining import mine_graph
 from core.task import Demonstration, Task
 
 # The constants of core.coincidences and core.mistakes were chosen on every other recipe, by name.
-HALVES = {"all 24 recipes": slice(None), "tuned half": slice(0, None, 2), "held-out half": slice(1, None, 2)}
+HALVES = {"all 24 recipes": slice(None), "tuned half": slice(0, None, 2), "other half": slice(1, None, 2)}
 
 
 def never_reversed(videos: Sequence[Demonstration]) -> set[Edge]:
@@ -23,15 +22,14 @@ def never_reversed(videos: Sequence[Demonstration]) -> set[Edge]:
 
 
 def edges(recipes: Sequence[Recipe]) -> Iterator[Figure]:
-    mined, nameless, baseline = [], [], []
+    mined, baseline = [], []
     for recipe in recipes:
         task = taught_by(recipe.task, recipe.error_free())
         reduced = nx.transitive_reduction(nx.DiGraph(sorted(never_reversed(task.demonstrations))))
         mined.append(f1(_mined(task), recipe.drawn))
-        nameless.append(f1(_mined(replace(task, steps=dict.fromkeys(task.steps, "step"))), recipe.drawn))
         baseline.append(f1(_with_ends(set(reduced.edges), task.steps), recipe.drawn))
     for name, half in HALVES.items():
-        others = {"never reversed": fmean(baseline[half]), "step names hidden": fmean(nameless[half])}
+        others = {"never reversed": fmean(baseline[half])}
         yield Figure(f"Prerequisite edges, mean F1, {name}", fmean(mined[half]), others, "90")
 
 

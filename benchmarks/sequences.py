@@ -50,7 +50,7 @@ class HowTo:
 
 def taught_by(task: Task, videos: Sequence[Demonstration], procedures: Sequence[Procedure] = ()) -> Task:
     """The task as a library would hold it with these videos and documents alone."""
-    known = {step for source in (*videos, *procedures) for step in source.steps}
+    known = set().union(*(video.steps for video in videos), *(text.steps for text in procedures))
     steps = {step: name for step, name in task.steps.items() if step in known}
     return Task(task.id, task.name, steps, tuple(videos), tuple(procedures))
 

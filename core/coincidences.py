@@ -1,31 +1,24 @@
 """Tells a prerequisite from two steps that happened to keep their order in a handful of videos."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from core.names import name_key
 from core.orders import Flags, Floats, Order, precedence
 
 # What each sign adds to the log-odds that a direct pair (a, b) is a real prerequisite.
 LOG_ODDS = {
     "seen_adjacent": 1.5,
     "only_successor": 1.5,
-    "shared_words": 1.5,
     "crosses_strands": -2.0,
     "free_neighbours": -1.0,
     "reversed_among_free_steps": -4.0,
     "many_videos": 3.0,
 }
 FEW_VIDEOS = 6
-# One reversal weighs against a pair until it has this many videos for each step that moves around it, or enough.
+# A reversal weighs against a pair until it has this many videos for each step that moves around it.
 VIDEOS_PER_FREE_STEP = 3
-ENOUGH_VIDEOS = 10
-SHARED_WORDS = 0.05
-STEM_LETTERS = 4
 # Up to this many steps, pairs are dropped one by one; past it several at once, to bound the rounds.
 SMALL_TASK_STEPS = 32
 
@@ -37,7 +30,7 @@ def direct_pairs(before: Flags) -> Flags:
     return np.asarray(before & (two_hops == 0))
 
 
-def drop_coincidences(before: Flags, kept: Flags, orders: Sequence[Order], names: Sequence[str]) -> Flags:
+def drop_coincidences(before: Flags, kept: Flags, orders: Sequence[Order]) -> Flags:
     """`before` without its unlikely pairs, save those in `kept`. Dropping a direct pair keeps it transitive."""
     if not (before & ~kept).any():
         return before
@@ -48,10 +41,9 @@ def drop_coincidences(before: Flags, kept: Flags, orders: Sequence[Order], names
         for pair in pairwise(dict.fromkeys(order.steps)):
             adjacent[pair] = True
     pairs, adjacent, kept = before[among], adjacent[among], kept[among]
-    support = precedence(orders, len(names))[among]
-    wording = _wording([names[step] for step in linked])
+    support = precedence(orders, len(before))[among]
     while True:
-        first, second, odds = _log_odds(pairs, support, adjacent, wording)
+        first, second, odds = _log_odds(pairs, support, adjacent)
         unlikely = np.flatnonzero((odds < 0) & ~kept[first, second])
         if not unlikely.size:
             break
@@ -63,9 +55,7 @@ def drop_coincidences(before: Flags, kept: Flags, orders: Sequence[Order], names
     return likely
 
 
-def _log_odds(
-    before: Flags, support: Floats, adjacent: Flags, wording: Floats
-) -> tuple[np.ndarray, np.ndarray, Floats]:
+def _log_odds(before: Flags, support: Floats, adjacent: Flags) -> tuple[np.ndarray, np.ndarray, Floats]:
     """Each direct pair's two steps, and the log-odds that the pair is real."""
     direct = direct_pairs(before).astype(float)
     a, b = np.nonzero(direct)
@@ -73,12 +63,10 @@ def _log_odds(
     free = (together & ~before & ~before.T).astype(float)
     free_neighbours = (free[a] * free[b]).sum(axis=1)
     looseness = free.sum(axis=1)
-    enough = np.minimum(VIDEOS_PER_FREE_STEP * (looseness[a] + looseness[b]), ENOUGH_VIDEOS)
+    enough = VIDEOS_PER_FREE_STEP * (looseness[a] + looseness[b])
     signs = {
         "seen_adjacent": adjacent[a, b],
         "only_successor": direct.sum(axis=1)[a] == 1,
-        # Steps that work on the same thing tend to name it.
-        "shared_words": wording[a, b] > SHARED_WORDS,
         # a also leads to a step that runs beside another prerequisite of b: two strands of work, interleaved.
         "crosses_strands": (direct @ free @ direct)[a, b] > 0,
         "free_neighbours": np.log1p(free_neighbours),
@@ -87,14 +75,3 @@ def _log_odds(
         "many_videos": np.log(np.maximum(support[a, b] / FEW_VIDEOS, 1)),
     }
     return a, b, np.sum([LOG_ODDS[sign] * signs[sign] for sign in signs], axis=0)
-
-
-def _wording(names: Sequence[str]) -> Floats:
-    """(names, names): the cosine of their word stems, each weighed by its rarity in the task."""
-    stems = [{word[:STEM_LETTERS] for word in re.findall(r"[^\W\d_]{3,}", name_key(name))} for name in names]
-    uses = Counter(stem for own in stems for stem in own)
-    vocabulary = sorted(uses)
-    rarity = np.log(len(names) / np.array([uses[stem] for stem in vocabulary], float))
-    vectors = np.array([[stem in own for stem in vocabulary] for own in stems]) * rarity
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-    return np.asarray(vectors @ vectors.T)

@@ -66,13 +66,15 @@ def mine_ordering(task: Task) -> Ordering:
     support = precedence(orders, size)
     total = support + support.T
     agreed = nearly_always(support, total) & (support >= RULE_WEIGHT)
+    # A document has to put its steps in some order, so it can't outvote a person's video that takes another.
+    filmed = precedence(videos, size)
+    agreed &= (filmed.T < 1) | nearly_always(filmed, filmed + filmed.T)
     _add_pairs(before, _strongest_first(agreed, support), struck | (support < IMPLIED_SHARE * total))
 
     shown = precedence(videos, size, weighed=False)
     written = precedence([order for order in orders if order.kind != "video"], size, weighed=False)
-    names = [task.steps[step] for step in numbers]
     stated = firm | ((written > 0) & (shown < RULE_WEIGHT))
-    before = drop_coincidences(before, stated, orders, names)
+    before = drop_coincidences(before, stated, orders)
     free = ((total > 0) & ~before & ~before.T).sum(axis=1)
     strength = np.maximum(
         support / (1 + np.minimum(free[:, None] + free, MAX_FREE_STEPS)), RULE_WEIGHT * stated

@@ -1,5 +1,6 @@
 """The predict, check and rule commands."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -48,8 +49,9 @@ def predict(
     )
     if found["plan"]:
         say("Plan:")
-    for number, step in enumerate(found["plan"], 1):
-        say(f"{number:>3}. {step}")
+    for number, (step, run) in enumerate(groupby(found["plan"]), 1):
+        times = len(list(run))
+        say(f"{number:>3}. {step}" + (f" ({times} times)" if times > 1 else ""))
 
 
 @commands.command()

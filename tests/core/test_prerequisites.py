@@ -46,6 +46,11 @@ def test_a_habit_is_not_a_rule():
     assert rules(["ab"] * 70 + ["ba"] * 30) == set()
 
 
+def test_two_reversals_among_many_free_steps_are_not_slips():
+    orders = ["sabwxyze", "szyxwabe", "swazbxye", "syaxbzwe", "sxzawbye"] * 2 + ["sbwxyzae", "szybxawe"]
+    assert "ab" not in rules(orders)
+
+
 def test_interleaved_strands_are_not_tied_together_by_chance():
     # b comes before z every time, but only because its strand was begun early.
     assert rules(["abcxyzs", "xyabzcs", "axbyczs", "xaybczs"]) == {"ab", "bc", "cs", "xy", "yz", "zs"}
@@ -78,6 +83,8 @@ def test_methods_are_branches():
 
 def test_videos_loosen_a_document_that_nobody_approved():
     assert rules(["acbd"] * 2, documents=["abcd"]) == {"ab", "ac", "bd", "cd"}
+    assert rules(["abcd"] * 3 + ["acbd"], documents=["abcd"]) == {"ab", "ac", "bd", "cd"}
+    assert rules(aligned=["acbd"], documents=["abcd"]) == {"ab", "bc", "cd"}
 
 
 def test_an_approved_document_outranks_any_number_of_videos():
