@@ -37,7 +37,7 @@ def plain_speed(videos: list[Path]) -> float:
                 if frame.time >= len(images):
                     images.append(preprocess(frame.to_image()))  # type: ignore[no-untyped-call]
         with torch.inference_mode():
-            for batch in torch.stack(images).split(16):
+            for batch in torch.split(torch.stack(images), 16):
                 model.eval().encode_image(batch)
         seconds += len(images)
     return seconds / (time.perf_counter() - started)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from core.clock import clock
 from retrieval.ask.answers import Answer, Citation, cite_clip, cite_instruction, context_view
-from retrieval.ask.questions import Intent
+from retrieval.ask.intents import Intent
 from retrieval.context import GraphContext
 from retrieval.words import shortened
 from store.graph.store import Clip
