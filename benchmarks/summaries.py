@@ -4,7 +4,7 @@ import argparse
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -32,20 +32,13 @@ from model.summarizer.cues import position, smooth
 from model.summarizer.default import default_importance
 from model.summarizer.moments import Moments, read_moments
 from model.summarizer.saved import Verdict
-from model.summarizer.summary import choose_cuts
+from model.summarizer.summary import choose_cuts, untrained_cuts
 from model.summarizer.training import Example, judge, train_summarizer
 
 FRAME_SECONDS, BUDGET, COVERED_SECONDS = 1.5, 0.25, 3.0
 
 
-@dataclass(frozen=True)
-class Case(Example):
-    """`placed` are the steps of the best fitting recipe, where the aligner puts them."""
-
-    placed: Sequence[Cut] = ()
-
-
-Summarizer = Callable[[Case, float], Sequence[Cut]]
+Summarizer = Callable[[Example, float], Sequence[Cut]]
 
 
 def remembered(encode: Encode) -> Encode:
@@ -59,13 +52,13 @@ def remembered(encode: Encode) -> Encode:
     return recall
 
 
-def read_case(video: CookingVideo, encode: Encode) -> Case:
+def read_case(video: CookingVideo, encode: Encode) -> Example:
     footage = Footage(
         video.duration_seconds, None, video.speech, encode([said.text for said in video.speech])
     )
     recipes = [embed_steps([i.text for i in recipe.instructions], encode) for recipe in video.recipes]
     things = [ingredient for recipe in video.recipes for ingredient in recipe.ingredients]
-    return Case(
+    return Example(
         read_moments(footage, recipes, things, encode),
         [Cut(s.start_seconds, s.end_seconds) for s in video.segments],
         [] if video.training or not recipes else placed_steps(footage, recipes),
@@ -73,21 +66,22 @@ def read_case(video: CookingVideo, encode: Encode) -> Case:
 
 
 def placed_steps(footage: Footage, recipes: Sequence[StepTexts]) -> list[Cut]:
+    """The steps of the best fitting recipe, where the aligner puts them."""
     best, recipe = max(((align(footage, recipe), recipe) for recipe in recipes), key=lambda pair: pair[0].fit)
     placed = zip(best.placements, recipe.texts, strict=True)
     steps = [Cut(at.start_seconds, at.end_seconds, text) for at, text in placed if at]
     return without_overlap(steps, footage.duration_seconds)
 
 
-def ignorant(case: Case) -> Case:
-    return Case(replace(case.moments, knowledge=None), case.steps)
+def ignorant(case: Example) -> Example:
+    return Example(replace(case.moments, knowledge=None), case.steps)
 
 
 def by_importance(importance: Callable[[Moments], Array]) -> Summarizer:
     return lambda case, seconds: choose_cuts(case.moments, importance(case.moments), seconds)
 
 
-def evenly_spaced(case: Case, seconds: float) -> list[Cut]:
+def evenly_spaced(case: Example, seconds: float) -> list[Cut]:
     """As many cuts as the product makes, of the same length; with no budget, everything."""
     duration = case.moments.duration_seconds
     seconds = min(seconds, duration)
@@ -95,7 +89,7 @@ def evenly_spaced(case: Case, seconds: float) -> list[Cut]:
     return [Cut(at - seconds / count / 2, at + seconds / count / 2) for at in middles(duration, count)]
 
 
-def logistic(cases: Sequence[Case], speech: bool, recipe: bool) -> Summarizer:
+def logistic(cases: Sequence[Example], speech: bool, recipe: bool) -> Summarizer:
     def features(moments: Moments) -> Array:
         columns = [position(moments)]
         if speech and moments.speech is not None:
@@ -118,22 +112,24 @@ def logistic(cases: Sequence[Case], speech: bool, recipe: bool) -> Summarizer:
     )
 
 
-def scores(summarizer: Summarizer, case: Case) -> tuple[float, float, float]:
+def scores(summarizer: Summarizer, case: Example) -> tuple[float, float, float]:
     """F1 with no budget; then within the budget, the share of steps covered and the precision."""
     duration = case.moments.duration_seconds
-    frames = np.arange(FRAME_SECONDS / 2, duration, FRAME_SECONDS)
+    frames = np.arange(0, duration, FRAME_SECONDS)
+    # A frame at a step's very end belongs to the step: the annotations are in whole seconds.
+    truth = [Cut(step.start_seconds, step.end_seconds + 1e-6) for step in case.steps]
     short = summarizer(case, BUDGET * duration)
     assert total_seconds(short) <= BUDGET * duration + 1e-6
     long_enough = [cut for cut in short if cut.seconds >= min(CUT_SECONDS, BUDGET * duration) - 0.01]
     overlaps = np.array([sum(map(step.overlap, long_enough)) for step in case.steps])
     return (
-        summary_f1(summarizer(case, math.inf), case.steps, frames),
+        summary_f1(summarizer(case, math.inf), truth, frames),
         float(np.mean(overlaps >= COVERED_SECONDS)),
         float(overlaps.sum() / total_seconds(short)) if short else 0.0,
     )
 
 
-def show(name: str, summarizers: Sequence[Summarizer], cases: Sequence[Case], note: str = "") -> Array:
+def show(name: str, summarizers: Sequence[Summarizer], cases: Sequence[Example], note: str = "") -> Array:
     """Prints the means over videos, and over seeds if there are several. Returns each video's F1."""
     figures = 100 * np.array([[scores(summarizer, case) for case in cases] for summarizer in summarizers])
     if len(summarizers) > 1:
@@ -142,7 +138,7 @@ def show(name: str, summarizers: Sequence[Summarizer], cases: Sequence[Case], no
     return np.asarray(figures[..., 0].mean(axis=0))
 
 
-def show_trained(name: str, training: Sequence[Case], test: Sequence[Case], seeds: int) -> Array:
+def show_trained(name: str, training: Sequence[Example], test: Sequence[Example], seeds: int) -> Array:
     summarizers, started = [], time.process_time()
     verdicts: list[Verdict] = []
     for seed in range(seeds):
@@ -157,23 +153,19 @@ def show_trained(name: str, training: Sequence[Case], test: Sequence[Case], seed
     return show(name, summarizers, test, note)
 
 
-def measure(training: Sequence[Case], test: Sequence[Case], seeds: int) -> None:
+def measure(training: Sequence[Example], test: Sequence[Example], seeds: int) -> None:
     print(f"{f'{len(test)} validation videos; budget {BUDGET}':<44}{'F1':>10}{'steps':>10}{'precision':>10}")
     show("keep everything; evenly spaced cuts", [evenly_spaced], test)
     show("position alone", [logistic(training, speech=False, recipe=False)], test)
     show("logistic with speech", [logistic(training, speech=True, recipe=False)], test)
     show("logistic with speech and recipe", [logistic(training, speech=True, recipe=True)], test)
-    show("aligned recipe steps alone", [lambda case, seconds: shorten_steps(case.placed, seconds)], test)
+    show("aligned recipe steps alone", [lambda case, seconds: shorten_steps(case.inferred, seconds)], test)
     unread = [ignorant(case) for case in test]
     show("untrained, no knowledge", [by_importance(default_importance)], unread)
     show("untrained", [by_importance(default_importance)], test)
     show(
         "untrained, keeping the aligned steps",
-        [
-            lambda case, seconds: choose_cuts(
-                case.moments, default_importance(case.moments), seconds, case.placed
-            )
-        ],
+        [lambda c, seconds: untrained_cuts(c.moments, seconds, c.inferred)],
         test,
     )
     without = show_trained("trained, no knowledge", [ignorant(case) for case in training], unread, seeds)

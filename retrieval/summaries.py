@@ -11,11 +11,9 @@ from core.errors import BadInputError, ConflictError, NotFoundError
 from core.records import Document, Record, Source, Video
 from model.materials import Materials
 from model.models import Models
-from model.summarizer.default import default_importance
-from model.summarizer.moments import is_narrated
 from model.summarizer.reading import video_moments
 from model.summarizer.saved import read_summarizer
-from model.summarizer.summary import choose_cuts
+from model.summarizer.summary import trained_cuts, untrained_cuts
 from retrieval.links import media_url
 from retrieval.search import search
 from store.stores import Stores
@@ -46,7 +44,7 @@ class Summary(Record):
     task: str | None
     duration: float = Field(description="The length of the video.")
     summary_duration: float = Field(description="The length of the segments together.")
-    method: Method = Field(description="What chose the segments: the video's steps alone, or a summariser.")
+    method: Method = Field(description="What chose the segments: steps that people marked, or a summariser.")
     segments: list[SummarySegment] = Field(description="In time order, never overlapping.")
 
 
@@ -68,25 +66,11 @@ def summarize(stores: Stores, models: Models, video: Video, budget: float | None
     if allowed < LEAST_SECONDS:
         raise BadInputError(f"A budget of {budget:g} leaves less than {LEAST_SECONDS} s of {video.name!r}.")
     documents = _documents(stores, video)
-    method: Method = "steps"
-    # Steps inferred from narration miss much of what is done, so a summariser adds to them.
-    if steps and (source != "aligner" or not is_narrated(video.speech, video.duration_seconds)):
-        cuts = shorten_steps(steps, allowed)
+    method: Method
+    if steps and source != "aligner":
+        method, cuts = "steps", shorten_steps(steps, allowed)
     else:
-        moments = video_moments(Materials(stores, models), video, documents)
-        saved = read_summarizer(stores.library.summarizer)
-        if saved and saved.is_used_for(moments.kind):
-            from model.summarizer.trained import load_summarizer
-
-            method, importance = (
-                "trained",
-                load_summarizer(saved.header.design, saved.weights).importance(moments),
-            )
-        else:
-            method, importance = "untrained", default_importance(moments)
-            if budget is None and not moments.narrated:
-                allowed = max(SAMPLE_SHARE * video.duration_seconds, SAMPLE_SECONDS)
-        cuts = choose_cuts(moments, importance, allowed, steps)
+        method, cuts = _estimate(stores, models, video, documents, steps, allowed)
     instructions = _instructions(stores, video, documents)
     return Summary(
         video=video.name,
@@ -98,6 +82,26 @@ def summarize(stores: Stores, models: Models, video: Video, budget: float | None
         method=method,
         segments=[_segment(video, cut, instructions.get(cut.step_id or "")) for cut in cuts],
     )
+
+
+def _estimate(
+    stores: Stores,
+    models: Models,
+    video: Video,
+    documents: Sequence[Document],
+    inferred: Sequence[Cut],
+    allowed: float,
+) -> tuple[Method, list[Cut]]:
+    moments = video_moments(Materials(stores, models), video, documents)
+    saved = read_summarizer(stores.library.summarizer)
+    if saved and saved.is_used_for(moments.kind):
+        from model.summarizer.trained import load_summarizer
+
+        importance = load_summarizer(saved.header.design, saved.weights).importance(moments)
+        return "trained", trained_cuts(moments, importance, allowed, inferred)
+    if math.isinf(allowed) and not (inferred or moments.narrated):
+        allowed = max(SAMPLE_SHARE * video.duration_seconds, SAMPLE_SECONDS)
+    return "untrained", untrained_cuts(moments, allowed, inferred)
 
 
 def _known_steps(stores: Stores, video: Video) -> tuple[list[Cut], Source | None]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.cuts import Array, middles
-from core.records import Utterance, Vectors
+from core.records import Vectors
 from model.aligner import NARRATION_WORDS_A_SECOND, Footage, align
 from model.evidence import frame_on_show, stems
 from model.step_texts import Encode, StepTexts
@@ -83,7 +83,8 @@ class Moments:
 
     @property
     def narrated(self) -> bool:
-        return is_narrated(self.footage.speech, self.duration_seconds)
+        words = sum(len(stems(said.text)) for said in self.footage.speech)
+        return words > NARRATION_WORDS_A_SECOND * self.duration_seconds
 
     @property
     def kind(self) -> str:
@@ -91,10 +92,6 @@ class Moments:
         if self.frames is None:
             return "speech"
         return "frames and speech" if self.narrated else "frames"
-
-
-def is_narrated(speech: Sequence[Utterance], duration_seconds: float) -> bool:
-    return sum(len(stems(said.text)) for said in speech) > NARRATION_WORDS_A_SECOND * duration_seconds
 
 
 def read_moments(

@@ -6,8 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.cuts import CUT_SECONDS, Array, Cut, key_stretches, shorten_steps, spread_cuts, total_seconds
+from core.cuts import (
+    CUT_SECONDS,
+    NOISE_SECONDS,
+    Array,
+    Cut,
+    key_stretches,
+    shorten_steps,
+    spread_cuts,
+    total_seconds,
+)
 from model.summarizer.cues import doing
+from model.summarizer.default import default_importance
 from model.summarizer.moments import Moments
 
 # A longer stretch that no step names is divided, so that each part can have a name and a picture.
@@ -15,6 +25,23 @@ PART_SECONDS = 45.0
 # With room for fewer full cuts than this, a glimpse of each part says more.
 FEWEST_CUTS = 3
 NAME_LENGTH = 80
+
+
+def untrained_cuts(moments: Moments, allowed_seconds: float, steps: Sequence[Cut] = ()) -> list[Cut]:
+    """Steps inferred from narration miss much of what is done, so key stretches are added to those alone."""
+    if steps and not moments.narrated:
+        return shorten_steps(steps, allowed_seconds)
+    return choose_cuts(moments, default_importance(moments), allowed_seconds, steps)
+
+
+def trained_cuts(
+    moments: Moments, importance: Array, allowed_seconds: float, steps: Sequence[Cut] = ()
+) -> list[Cut]:
+    """The model says what to keep, and the inferred `steps` only what to call it."""
+    stretches = key_stretches(importance, moments.duration_seconds)
+    return choose_cuts(
+        moments, importance, allowed_seconds, [s for within in stretches for s in _fitted(steps, within)]
+    )
 
 
 def choose_cuts(
@@ -34,6 +61,18 @@ def choose_cuts(
     return _named(moments, cuts)
 
 
+def _fitted(steps: Sequence[Cut], stretch: Cut) -> list[Cut]:
+    """The steps cut to `stretch`, and drawn out over what would be too short to stand alone in it."""
+    inside = [step for step in steps if step.overlap(stretch) >= min(step.seconds / 2, NOISE_SECONDS)]
+    fitted: list[Cut] = []
+    for index, step in enumerate(inside):
+        before = fitted[-1].end_seconds if fitted else stretch.start_seconds
+        after = inside[index + 1].start_seconds if index + 1 < len(inside) else stretch.end_seconds
+        start = before if step.start_seconds - before < CUT_SECONDS else step.start_seconds
+        fitted.append(step.at(start, after if after - step.end_seconds < CUT_SECONDS else step.end_seconds))
+    return fitted
+
+
 def _outside(stretches: Sequence[Cut], steps: Sequence[Cut]) -> list[Cut]:
     if not steps:
         return list(stretches)
@@ -43,7 +82,7 @@ def _outside(stretches: Sequence[Cut], steps: Sequence[Cut]) -> list[Cut]:
         gap.at(max(gap.start_seconds, stretch.start_seconds), min(gap.end_seconds, stretch.end_seconds))
         for gap in map(Cut, starts, ends)
         for stretch in stretches
-        if stretch.overlap(gap) >= CUT_SECONDS
+        if stretch.overlap(gap) >= min(CUT_SECONDS, stretch.seconds)
     ]
 
 

@@ -11,11 +11,11 @@ import torch
 from scipy import stats
 from torch import nn
 
-from core.cuts import Array, Cut, covered, key_stretches, summary_f1
-from model.summarizer.default import default_importance
+from core.cuts import Array, Cut, covered, summary_f1
 from model.summarizer.moments import Moments
 from model.summarizer.network import GroundedSummarizer, Inputs
 from model.summarizer.saved import FEWEST_VIDEOS, Design, Verdict
+from model.summarizer.summary import trained_cuts, untrained_cuts
 from model.summarizer.terms import learn_vocabulary
 from model.summarizer.trained import TrainedSummarizer, all_cues, network_inputs, new_network
 
@@ -29,8 +29,11 @@ LEARNING_RATE, WEIGHT_DECAY = 3e-3, 1.0
 
 @dataclass(frozen=True)
 class Example:
+    """`steps` are the truth, and `inferred` those that the video would get if nobody had marked it."""
+
     moments: Moments
     steps: Sequence[Cut]
+    inferred: Sequence[Cut] = ()
 
 
 def train_summarizer(
@@ -68,7 +71,8 @@ def judge(examples: Sequence[Example], held_out: Sequence[Array]) -> tuple[Verdi
     for example, importance in zip(examples, held_out, strict=True):
         moments = example.moments
         summaries = (
-            key_stretches(i, moments.duration_seconds) for i in (importance, default_importance(moments))
+            trained_cuts(moments, importance, math.inf, example.inferred),
+            untrained_cuts(moments, math.inf, example.inferred),
         )
         scores[moments.kind].append([summary_f1(cuts, example.steps, moments.times) for cuts in summaries])
     verdicts = []

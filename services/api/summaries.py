@@ -13,7 +13,7 @@ from pydantic import Field, JsonValue, model_validator
 from core.jobs import Job
 from core.summary_formats import SUFFIXES, SummaryFormat
 from ingest.jobs import Progress
-from ingest.summarizer_training import annotated_videos, train_library_summarizer
+from ingest.summarizer_training import annotated_tasks, train_library_summarizer
 from retrieval.summaries import Summary, summarize, video_for_query
 from retrieval.summary_exports import export_summary
 from services.api.dependencies import App, Body, Words
@@ -78,7 +78,7 @@ def summarize_video(
 @router.post("/train/summarizer", status_code=202)
 def train_summarizer(app: App, response: Response) -> Job:
     """Trains on the annotated videos. The job's `result` says for which kinds of video the model is used."""
-    annotated_videos(app.stores)  # With too few, the request is refused and no job begins.
+    annotated_tasks(app.stores)  # With too few, the request is refused and no job begins.
 
     def work(progress: Progress) -> JsonValue:
         return train_library_summarizer(app.stores, app.models, progress.report).model_dump(mode="json")
