@@ -16,7 +16,8 @@ from core.prediction import predict
 from core.routine import Routine
 from core.task import Procedure, Task
 from model.hindsight import review, track
-from model.recogniser import Embed, learn_recogniser
+from model.prototypes import Embed
+from model.recogniser import learn_recogniser
 from model.repertoire import Repertoire
 from model.tracker import Estimate
 from model.watch import SURE_OF_TASK, Watch
@@ -129,10 +130,10 @@ def _measure_split(split: Split, embed: Embed, tally: Tally) -> None:
                 tally, "no graph ", future, free[:1], free, planner.plan(trial.frames, seconds, trial.task)
             )
         _warnings(whole, trial, runs["free"], tally)
-    for task in split.tasks:
-        others = [other for other in split.tasks if other is not task]
+    for absent in split.tasks:
+        others = [other for other in split.tasks if other is not absent]
         without = Repertoire(others, learn_recogniser(others, split.frames.get, embed, None))
-        for trial in [trial for trial in split.trials if trial.task == task.id]:
+        for trial in [trial for trial in split.trials if trial.task == absent.id]:
             tally.add("unknown", list(track(without, trial.frames))[-1].task is None)
 
 

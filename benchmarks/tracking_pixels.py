@@ -22,7 +22,8 @@ from core.settings import Settings
 from core.task import Demonstration, Span, Task
 from model.hindsight import review, track
 from model.models import Models
-from model.recogniser import Embed, learn_recogniser
+from model.prototypes import Embed
+from model.recogniser import learn_recogniser
 from model.repertoire import Repertoire
 from model.sentences import unit_rows
 from model.tracker import Tracker

@@ -10,7 +10,7 @@ from core.mistakes import Mistake
 from core.records import Frames, Vectors
 from core.routine import Routine
 from core.task import Span
-from model.belief import Belief, likelihoods
+from model.belief import Belief, Move, likelihoods
 from model.prototypes import PHASES
 from model.repertoire import Group, Repertoire
 from model.tracker import IDLE_ABOVE, Clock, Estimate, Tracker
@@ -18,6 +18,8 @@ from model.watch import SURE_OF_STEP, final_mistakes, sureness
 
 # A second stretch of a step that never gets likelier than this is a flicker, not a repeat.
 MIN_PEAK = 0.9
+# Past this many numbers, as with hundreds of steps, neighbouring frames share their table of next steps.
+MAX_CHOICES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,14 @@ def review(repertoire: Repertoire, frames: Frames, task_id: str) -> Review:
 
 def _smooth(group: Group, times: np.ndarray, evidence: Iterator[Vectors]) -> tuple[Vectors, Vectors]:
     """Forward and backward: (n, K) chances of each step at each frame, and (K,) of its being done at all."""
-    belief, clock, forward = Belief(group.dynamics), Clock(), []
-    for time, frame in zip(times.tolist(), evidence, strict=True):
+    belief, clock = Belief(group.dynamics), Clock()
+    forward: list[tuple[Vectors, Vectors, list[Move]]] = []
+    stride = 1 + len(times) * belief.width**2 // MAX_CHOICES
+    for index, (time, frame) in enumerate(zip(times.tolist(), evidence, strict=True)):
         ticks, seconds = clock.tick(time)
         moves = [belief.advance(length, now) for length, now in ticks]
+        if index % stride:
+            moves = [Move(move.leaving, forward[-1][2][-1].choices) for move in moves]
         seen = likelihoods(frame[group.rows], seconds)
         belief.observe(seen)
         forward.append((belief.state[..., 0].copy(), seen, moves))

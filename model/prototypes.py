@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from core.records import Frames, Source, Vectors
 from core.task import Demonstration, Task
@@ -31,6 +30,7 @@ MIN_VIDEOS_PER_TASK = 4
 COVARIANCE_FRAMES = 30_000
 RANK = 256
 
+Embed = Callable[[Sequence[str]], Vectors]
 FrameSource = Callable[[str], Frames | None]
 
 
@@ -64,12 +64,13 @@ class _Sighting:
     frames: Vectors
 
 
-def learn_prototypes(tasks: Sequence[Task], frames_of: FrameSource, names: Vectors) -> Prototypes | None:
-    """`names` embeds the name of every step, task by task. None when no labelled step has frames."""
+def learn_prototypes(tasks: Sequence[Task], frames_of: FrameSource, embed_names: Embed) -> Prototypes | None:
+    """Steps are numbered task by task. None when no labelled step has frames."""
     means = [frames.vectors.mean(axis=0) for _, frames, _ in _videos(tasks, frames_of)]
     if not means:
         return None
     centre = np.mean(means, axis=0)
+    names = [name for task in tasks for name in task.steps.values()]
     idle = len(names)
     sightings = [
         sighting
@@ -88,7 +89,7 @@ def learn_prototypes(tasks: Sequence[Task], frames_of: FrameSource, names: Vecto
     whole = phases.mean(axis=1)
     whitening = _whitening(np.concatenate([seen.frames - whole[seen.step] for seen in sightings]))
     phases = PHASE_SHARE * phases[:idle] + (1 - PHASE_SHARE) * whole[:idle, None]
-    shared = _lending(names, examples[:idle]) @ phases.reshape(idle, -1)
+    shared = _lend(embed_names(names), examples[:idle], phases.reshape(idle, -1))
     looks = unit_rows(np.concatenate([shared.reshape(idle * PHASES, -1), whole[idle:]]) @ whitening)
     basis = np.ascontiguousarray(np.linalg.eigh(looks.T @ looks)[1][:, -RANK:].T)
     typical = _typical_cosine([seen for seen in sightings if seen.step != idle], sums, examples, whitening)
@@ -144,11 +145,14 @@ def _whitening(residuals: Vectors) -> Vectors:
     return np.ascontiguousarray(np.linalg.inv(lower).T, np.float32)
 
 
-def _lending(names: Vectors, examples: Vectors) -> NDArray[np.float32]:
-    """A Gaussian process over step names: the matrix that turns observed means into posterior means."""
-    centred = unit_rows(names - names.mean(axis=0))
-    kernel = NAME_SHARE * centred @ centred.T + (1 - NAME_SHARE) * np.eye(len(names), dtype=np.float32)
-    return np.linalg.solve(kernel + np.diag(VIDEO_NOISE / (examples + 1e-6)), kernel).T.astype(np.float32)
+def _lend(names: Vectors, examples: Vectors, means: Vectors) -> Vectors:
+    """Each step's posterior mean under a Gaussian process over step names, given the means that were seen."""
+    centred, seen = unit_rows(names - names.mean(axis=0)), np.flatnonzero(examples)
+    kernel = NAME_SHARE * centred @ centred[seen].T
+    kernel[seen, np.arange(len(seen))] += 1 - NAME_SHARE
+    return np.asarray(
+        kernel @ np.linalg.solve(kernel[seen] + np.diag(VIDEO_NOISE / examples[seen]), means[seen])
+    )
 
 
 def _typical_cosine(

@@ -1,6 +1,6 @@
 """Per-frame evidence for each step: from its text alone at first, from labelled spans as they arrive."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from core.records import Frames, Vectors
 from core.task import Task
 from model.background import Background, foreground
-from model.prototypes import PHASES, FrameSource, Prototypes, learn_prototypes
-
-Embed = Callable[[Sequence[str]], Vectors]
+from model.prototypes import PHASES, Embed, FrameSource, Prototypes, learn_prototypes
 
 # Nats a second for each unit of cosine. Low, since neighbouring frames repeat each other's errors.
 LOOK_SHARPNESS = 4.2
@@ -133,7 +131,7 @@ def learn_recogniser(
 ) -> Recogniser:
     """`embed_names` is a sentence encoder; `embed_for_frames` the frame encoder's text tower, if it has one."""
     names = [name for task in tasks for name in task.steps.values()]
-    prototypes = learn_prototypes(tasks, frames_of, embed_names(names)) if names else None
+    prototypes = learn_prototypes(tasks, frames_of, embed_names)
     examples = prototypes.examples if prototypes else np.zeros(len(names), np.float32)
     shares = np.maximum(1 - examples / ENOUGH_EXAMPLES, 0) ** 2 * (embed_for_frames is not None)
     # A step's text has to beat the other texts of its task, so those are embedded too.

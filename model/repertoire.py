@@ -69,7 +69,7 @@ class Repertoire:
                 rows = first + np.minimum(np.arange(width), count - 1)
                 dynamics = learn_dynamics(task, width)
                 seconds = PHASES / dynamics.rates[0, :width]
-                showing = np.clip(seconds * recogniser.clearness / USUAL_SHOWING, 0.15, 2)
+                showing = np.clip(seconds * recogniser.clearness / USUAL_SHOWING, 0.15, 2, dtype=np.float32)
                 self.members[task.id] = Member(
                     task,
                     rows,

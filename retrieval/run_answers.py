@@ -10,7 +10,7 @@ from core import reasons
 from core.mistakes import find_mistakes
 from core.prediction import Prediction, predict
 from core.routine import Routine
-from model.recogniser import Embed
+from model.prototypes import Embed
 from model.watch import SURE_OF_STEP, sureness
 from retrieval.runs.questions import RunQuestion, read_run_question
 from retrieval.runs.run import Situation

@@ -13,9 +13,12 @@ from core.records import Vectors
 from core.routine import Routine
 from core.settings import Settings
 from model.models import Models
-from model.recogniser import Embed, learn_recogniser
+from model.prototypes import Embed
+from model.recogniser import learn_recogniser
 from model.repertoire import Repertoire
 from store.stores import Stores
+
+KEPT = 4
 
 
 @dataclass(frozen=True)
@@ -44,23 +47,45 @@ class Learner:
     def __init__(self, stores: Stores, models: Models, settings: Settings) -> None:
         self._stores, self._models, self._settings = stores, models, settings
         self._lock = threading.Lock()
-        self._learned: tuple[int, Knowledge] | None = None
-        self._embedded: dict[str, dict[str, Vectors]] = {}
+        self._generation = -1
+        self._routines: dict[str, Routine] = {}
+        self._filmed: frozenset[str] = frozenset()
+        self._learned: dict[frozenset[str], Knowledge] = {}
+        self._embedded: dict[tuple[str, str], Vectors] = {}
 
-    def current(self) -> Knowledge:
-        """Learns again if the library has changed since it last did."""
+    def current(self, task_id: str | None) -> Knowledge:
+        """What it takes to follow this task, or with None any. It is learned again once the library changes."""
         with self._lock:
-            generation = self._stores.generation
-            if self._learned is None or self._learned[0] != generation:
-                self._learned = generation, self._learn()
-            return self._learned[1]
+            if (generation := self._stores.generation) != self._generation:
+                self._read_library()
+                self._generation = generation
+            # Other tasks help a given one only through their frames; embedding all their texts would be waste.
+            tasks = self._filmed | {task_id} if task_id else frozenset(self._routines)
+            knowledge = self._learned.pop(tasks, None) or self._learn(tasks)
+            self._learned = dict([*self._learned.items(), (tasks, knowledge)][-KEPT:])
+        knowledge.require(task_id)
+        return knowledge
 
-    def _learn(self) -> Knowledge:
-        stores, models = self._stores, self._models
-        routines = {}
-        for task in stores.graph.tasks():
+    def _read_library(self) -> None:
+        stores, routines = self._stores, {}
+        for entry in stores.graph.tasks():
             with suppress(NotFoundError):
-                routines[task.id] = stores.routine(task.id)
+                routines[entry.id] = stores.routine(entry.id)
+        self._routines, self._learned = routines, {}
+        self._filmed = frozenset(
+            task
+            for task, routine in routines.items()
+            if any(
+                video.spans and stores.library.has_frames(video.video_id)
+                for video in routine.task.demonstrations
+            )
+        )
+        names = {name for routine in routines.values() for name in routine.task.steps.values()}
+        self._embedded = {key: vector for key, vector in self._embedded.items() if key[1] in names}
+
+    def _learn(self, task_ids: frozenset[str]) -> Knowledge:
+        stores, models = self._stores, self._models
+        routines = {task: routine for task, routine in self._routines.items() if task in task_ids}
         tasks = [routine.task for routine in routines.values()]
         encoder, sentences = self._encoder(), stores.sentence_encoder
         names = self._remembered(sentences, lambda texts: models.sentence_encoder(sentences).encode(texts))
@@ -77,13 +102,11 @@ class Learner:
         return None if name == PRECOMPUTED else name
 
     def _remembered(self, model: str, embed: Embed) -> Embed:
-        """`embed`, which passes over the texts that it was given last time."""
+        """`embed`, which passes over the texts that it has had before."""
 
         def embed_new(texts: Sequence[str]) -> Vectors:
-            known = self._embedded.get(model, {})
-            if new := sorted(set(texts) - known.keys()):
-                known |= zip(new, embed(new), strict=True)
-            self._embedded[model] = {text: known[text] for text in texts}
-            return np.stack([known[text] for text in texts])
+            if new := sorted({text for text in texts if (model, text) not in self._embedded}):
+                self._embedded.update(zip(((model, text) for text in new), embed(new), strict=True))
+            return np.stack([self._embedded[model, text] for text in texts])
 
         return embed_new

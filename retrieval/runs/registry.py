@@ -28,8 +28,7 @@ class Runs:
     def start(self, task: str | None) -> Run:
         """`task` is a name or an id. Without one, the run works out which task it is."""
         task_id = self._stores.find_task(task).id if task else None
-        knowledge = self.learner.current()
-        knowledge.require(task_id)
+        knowledge = self.learner.current(task_id)
         run = Run(knowledge, self._models, task_id)
         with self._lock:
             if len(self._live) >= self._settings.max_runs:

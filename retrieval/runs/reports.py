@@ -15,7 +15,7 @@ from core.routine import Routine
 from core.task import Demonstration, Span, Task
 from model.hindsight import Review, review, track
 from model.watch import SURE_OF_TASK, final_mistakes
-from retrieval.runs.learning import Knowledge, Learner
+from retrieval.runs.learning import Learner
 from retrieval.runs.updates import NextStep, next_steps, reported
 from store.stores import Stores
 
@@ -41,8 +41,7 @@ def recognise(
     first, last = np.searchsorted(whole.times, [start, np.inf if end is None else end])
     if first >= last:
         raise BadInputError(f"There is no frame in that stretch of the video's {video.duration_seconds:g} s.")
-    knowledge = learner.current()
-    found = _review(knowledge, Frames(whole.times[first:last], whole.vectors[first:last]), task_id)
+    found = _review(learner, Frames(whole.times[first:last], whole.vectors[first:last]), task_id)
     if found is None:
         return Recognition(video=video.name)
     routine, confidence, seen = found
@@ -72,7 +71,7 @@ def video_report(stores: Stores, learner: Learner, video: Video) -> Report:
             blank = blank.model_copy(update={"source": own.spans[0].source})
             return report_of(blank, task, 1.0, own.spans, _judged_by_the_rest(task, own))
     frames = _frames(stores, video)
-    found = _review(learner.current(), frames, video.task_id)
+    found = _review(learner, frames, video.task_id)
     if found is None:
         return blank
     routine, confidence, seen = found
@@ -126,10 +125,8 @@ def _frames(stores: Stores, video: Video) -> Frames:
     return frames
 
 
-def _review(
-    knowledge: Knowledge, frames: Frames, task_id: str | None
-) -> tuple[Routine, float, Review] | None:
-    knowledge.require(task_id)
+def _review(learner: Learner, frames: Frames, task_id: str | None) -> tuple[Routine, float, Review] | None:
+    knowledge = learner.current(task_id)
     confidence = 1.0
     if task_id is None:
         last = deque(track(knowledge.repertoire, frames), maxlen=1)[0]

@@ -22,8 +22,8 @@ from retrieval.runs.learning import Knowledge
 from retrieval.runs.reports import report_of
 from retrieval.runs.updates import Update, update_of
 
-# Frames are kept for the report, at most about one a second: 33 MB at 768 numbers a frame.
-MAX_KEPT_FRAMES = 6 * 3600
+# Frames are kept for the report, about one a second: 6 MB an hour at 768 numbers a frame.
+MAX_HOURS = 6
 KEPT_APART_SECONDS = 0.9
 
 
@@ -61,10 +61,6 @@ class Run:
         self._newest = 0
         self._busy = False
 
-    @property
-    def is_full(self) -> bool:
-        return len(self._kept) >= MAX_KEPT_FRAMES
-
     def see(self, frame: Frame) -> Update:
         """Tracks the frame, unless a newer one comes while it waits: then it is dropped, to stay current."""
         arrival = self.last_used = time.monotonic()
@@ -96,13 +92,17 @@ class Run:
             return self._report
 
     def _track(self, frame: Frame, arrival: float) -> Update:
-        if self._report or self.is_full:
-            raise ConflictError("This run has ended, or has reached 6 hours of frames. Start another.")
+        if self._report:
+            raise ConflictError("This run has ended. Start another.")
         last = self.situation.update.time if self.situation else None
         by_the_clock = 0.0 if last is None else round(last + max(arrival - self._last_arrival, 0.002), 3)
         seconds = by_the_clock if frame.time is None else frame.time
         if last is not None and seconds <= last:
             raise ConflictError(f"A frame's time must rise: {seconds} s comes after {last} s.")
+        if self._kept and seconds - self._kept[0][0] > MAX_HOURS * 3600:
+            raise ConflictError(
+                f"A run lasts at most {MAX_HOURS} hours, and times are seconds. Start another."
+            )
         vector = self.embedder.embed(frame.content)
         if not self._kept or seconds - self._kept[-1][0] >= KEPT_APART_SECONDS:
             self._kept.append((seconds, vector.astype(np.float16)))

@@ -89,7 +89,9 @@ def test_the_frame_rate_does_not_change_the_path(rate):
     assert follow("", frames=Frames(times, whole.vectors[times.astype(int)]))[-1].path == tuple("abdce")
 
 
-def test_hindsight_times_each_step_and_finds_a_missing_last_one():
+@pytest.mark.parametrize("room", [10**9, 1000])
+def test_hindsight_times_each_step_and_finds_a_missing_last_one(room, monkeypatch):
+    monkeypatch.setattr("model.hindsight.MAX_CHOICES", room)
     seen = review(REPERTOIRE, film(".abdc."), "tea")
     for found, true in zip(seen.spans, spans_of(".abdc."), strict=True):
         assert found.step == true.step

@@ -139,8 +139,9 @@ def test_a_frame_may_be_bytes_json_or_a_form(client):
         ({"json": {"time": 9}}, 422, "either `image` or `features`"),
         ({"files": {"file": ("a", picture("red"))}, "data": {"time": "soon"}}, 422, "time"),
         ({"content": picture("red"), "params": {"time": 4}}, 409, "must rise"),
+        ({"content": picture("red"), "params": {"time": 30_000}}, 409, "at most 6 hours"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_frame_names_its_fault_and_costs_the_run_nothing(client, request_, status, cause):
     run = start(client)
