@@ -198,6 +198,11 @@ class GraphStore:
         )
         return [Clip(**row) for row in rows]
 
+    def labelled_steps(self, task_id: str) -> set[str]:
+        """The ids of the steps that a person's work shows in some video, and not just the aligner's."""
+        shown = f"{STEPS}<-[:SHOWS]-(g:Segment) WHERE g.source <> 'aligner'"
+        return {row["id"] for row in self._at(task_id, f"{shown} RETURN DISTINCT s.id AS id")}
+
     def instructions(self, task_id: str) -> list[InstructionEntry]:
         """Those of an approved document first."""
         rows = self._at(
