@@ -121,7 +121,8 @@ def measure_false_merges(app: Application, data: Path) -> None:
     """A recipe's steps are different by its authors' word. Each pair is offered as if from two documents."""
     encode, merged = app.models.sentence_encoder(app.stores.sentence_encoder).encode, []
     for recipe in load_recipes(data):
-        steps = list(dict.fromkeys(max((r.video.steps for r in recipe.recordings), key=len)))
+        longest = max(recipe.recordings, key=lambda recording: len(recording.video.spans))
+        steps = list(dict.fromkeys(longest.video.steps))
         labels = [recipe.task.steps[step] for step in steps]
         wordings = [
             Wording(label, vector[None], frozenset([label]), (position + 0.5) / len(steps))

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from core.names import short_hash, step_id
 from core.records import Corrections, Inference, Record, Segment, Video
 from core.task import StepBook
-from ingest.placing import EXAMPLES, fingerprint, segments_of
+from ingest.placing import segments_of
 from model.discovery import discover_steps
+from model.examples import EXAMPLES, fingerprint
 from model.likeness import read_traits
 from model.materials import Materials
 from model.naming import name_steps

@@ -6,8 +6,9 @@ from core.names import step_id
 from core.records import Inference, Segment, Video
 from core.task import Task, best_segments, gather_task
 from ingest.discovering import discovered_segments
-from ingest.placing import EXAMPLES, Examples, Placer, plans_of
+from ingest.placing import Placer
 from ingest.rewording import infer_merges
+from model.examples import EXAMPLES, Examples, plans_of
 from model.materials import Materials
 from model.models import Models
 from store.stores import Stores, TaskRecords
@@ -66,14 +67,10 @@ def _from_documents(
     firsts = {video.id: placer.by_text(video, list(documents.values())) for video in videos}
     task = task_with({video.id: firsts[video.id].segments for video in videos[:EXAMPLES]})
     examples = Examples(materials, task, {video.id: video for video in records.videos})
-    steps = {procedure.document_id: procedure.steps for procedure in task.procedures}
-    segments = {}
-    for video in videos:
-        first = firsts[video.id]
-        assert first.document
-        refined = placer.refined(video, first, documents[first.document], steps[first.document], examples)
-        segments[video.id] = refined.segments
-    return segments
+    return {
+        video.id: placer.refined(video, first, documents[first.document], examples).segments
+        for video, first in zip(videos, firsts.values(), strict=True)
+    }
 
 
 def _labels(task: Task, records: TaskRecords, segments: Segments) -> Mapping[str, str]:

@@ -10,10 +10,10 @@ from core.records import Record, Video
 from ingest.discovering import LEAST_SECONDS
 from ingest.indexer import Indexer
 from ingest.merging import merge_video
-from ingest.placing import Examples, fingerprint, plans_of
 from model.aligner import Footage, align
 from model.document_match import SHORTLIST, own_name, speech_match
 from model.evidence import stems
+from model.examples import Examples, fingerprint, plans_of
 from model.likeness import read_traits
 from model.materials import Materials
 from model.models import Models

@@ -6,7 +6,7 @@ are then refined by aligning each video with what the others show.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import fmean, median
 
 import numpy as np
@@ -24,6 +24,7 @@ CUT_GAIN = 0.033
 SHARING_SHARPNESS = 2.0
 # A step is what at least this share of the videos show.
 SUPPORT = 0.4
+SAME_LOOK = 0.85
 ROUNDS = 2
 # Videos of different things still reach nearly this `Likeness.agreement`, once their pieces are grouped.
 LEAST_AGREEMENT = {"picture": 0.18, "speech": 0.08}
@@ -38,6 +39,7 @@ def discover_steps(videos: Sequence[Traits]) -> Stretches:
     """Each video's stretches, with the steps numbered in their usual order. All empty when nothing is shared."""
     joined = _joined(videos)
     found = _supported(_grouped(videos, joined, _cuts(_shared(joined))))
+    found = _unsplit(videos, joined, found)
     for _ in range(ROUNDS if len(videos) > 1 else 0):
         if (steps := step_count(found)) < 2:
             break
@@ -147,6 +149,33 @@ def _grouped(videos: Sequence[Traits], joined: Sequence[Vectors], cuts: Sequence
         seconds = 2 * float(videos[video].times[0])
         found[video].append(Stretch(group, round(first * seconds, 3), round(last * seconds, 3), UNCONFIRMED))
     return found
+
+
+def _unsplit(videos: Sequence[Traits], joined: Sequence[Vectors], found: Stretches) -> Stretches:
+    """Joins neighbouring steps that, from one video to another, are as like each other as like themselves."""
+    means = np.zeros((len(videos), step_count(found), joined[0].shape[1]), np.float32)
+    for video, (traits, stretches) in enumerate(zip(videos, found, strict=True)):
+        for step, start, end, _ in stretches:
+            means[video, step] = unit_rows(
+                joined[video][(traits.times >= start) & (traits.times < end)].sum(axis=0)
+            )
+
+    def across_videos(rows: Vectors) -> Vectors:
+        own = np.einsum("vad,vbd->ab", rows, rows) if len(rows) > 1 else 0
+        return np.asarray(rows.sum(axis=0) @ rows.sum(axis=0).T - own)
+
+    pairs = across_videos(np.sign(np.abs(means).sum(axis=2, keepdims=True)))
+    cosines = across_videos(means) / np.maximum(pairs, 1)
+    into = list(range(len(cosines)))
+    for step in into[1:]:
+        if cosines[step, step - 1] > SAME_LOOK * max(cosines[step, step], cosines[step - 1, step - 1], 0.1):
+            into[step] = into[step - 1]
+    whole: Stretches = [[] for _ in found]
+    for kept, stretches in zip(whole, found, strict=True):
+        for step, group in groupby(stretches, lambda stretch: into[stretch.step]):
+            parts = list(group)
+            kept.append(parts[0]._replace(step=step, end_seconds=parts[-1].end_seconds))
+    return without_steps(whole, set())
 
 
 def _supported(found: Stretches) -> Stretches:

@@ -18,8 +18,8 @@ WORD_WEIGHT, MEANING_SHARPNESS, SPEECH_DWELL = 1.6, 8.0, 0.03
 # Frames. Similarities are counted in standard deviations of the unrelated sentences' similarities.
 PICTURE_SHARPNESS, PICTURE_VOTES, PICTURE_SHOWN = 1.5, 2.5, 2.5
 CUT_WEIGHT = 0.75
-# Other videos. A step that none of them shows has these log odds against it, unless its text is matched.
-PRECEDENT_VOTES, NEVER_SEEN = 4.0, 5.0
+# Other videos. A step that is nowhere the best match has up to `UNLIKE` nats against it, unless its text is matched.
+PRECEDENT_VOTES, UNLIKE = 4.0, 5.0
 
 # Scripts written without spaces are matched a character at a time.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]+")
@@ -103,11 +103,12 @@ def picture_evidence(pictured: Vectors, unrelated: Vectors, frames: Frames, time
 def precedent_evidence(match: Array, steps: StepTexts, times: Array) -> Evidence:
     """From a `Precedent`'s match, which is by step: a step's sentences share it."""
     columns = ((np.arange(len(times)) + 0.5) * match.shape[1] / len(times)).astype(np.intp)
+    lead = (match - np.maximum(match.max(axis=0), 0)).max(axis=1)
     by_sentence = match[np.ix_(steps.owners, columns)]
     return Evidence(
         key=by_sentence / np.bincount(steps.owners)[steps.owners, None],
         dwell=by_sentence * min(PRECEDENT_VOTES * len(match), match.shape[1]) / len(times),
-        presence=np.where(match.any(axis=1), 0.0, -NEVER_SEEN)[steps.owners],
+        presence=np.where(match.any(axis=1), np.maximum(2 * lead, -UNLIKE), -UNLIKE)[steps.owners],
     )
 
 

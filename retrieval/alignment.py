@@ -11,6 +11,7 @@ from core.records import Document, Record, Video
 from model.aligner import Alignment, Footage, align
 from model.chain import Array
 from model.document_match import match_documents
+from model.examples import Examples
 from model.materials import Materials
 from model.models import Models
 from model.placing import Placement
@@ -54,14 +55,18 @@ def align_steps(stores: Stores, models: Models, video: Video, texts: Sequence[st
 
 
 def align_document(stores: Stores, models: Models, video: Video, document: Document | None) -> AlignedSteps:
-    """Places the best fitting of the document's methods. With none, the best fitting document."""
+    """Places the document's best fitting method, helped by the task's other videos. With no document, the best one."""
     materials = Materials(stores, models)
     documents = [document] if document else _candidates(stores, video)
     if not documents:
         raise NotFoundError("The library has no document. Ingest one, or give the steps.")
     match = match_documents(materials, documents, video, _footage(materials, video))[0]
-    texts = [instruction.text for instruction in match.document.instructions]
-    return _view(video, match.document, texts, match.positions, match.alignment)
+    document, alignment = match.document, match.alignment
+    if document.task_id == video.task_id:
+        videos = {other.id: other for other in stores.task_records(document.task_id).videos}
+        examples = Examples(materials, stores.routine(document.task_id).task, videos)
+        alignment = examples.align(video, document, match.positions) or alignment
+    return _view(video, document, [i.text for i in document.instructions], match.positions, alignment)
 
 
 def document_for_query(stores: Stores, models: Models, query: str) -> Document:
