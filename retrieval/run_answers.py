@@ -95,7 +95,7 @@ class _Answers:
         words, past = question.step, question.topic in ("did", "did_skip")
         if re.search(r"\b(or|instead|without|before|after)\b", words) and not self._holders(words):
             return None
-        step = self._step_meant(words, embed)
+        step, plainly = self._step_meant(words, embed)
         if step is None:
             # "Can I use honey?" asks how, not when: the documents may know.
             if past or re.match(r"(use|substitute|replace|swap|see|watch|need|have)\b", words):
@@ -104,8 +104,14 @@ class _Answers:
         if past:
             seen = step in self._path
             verdict = "Yes" if seen != (question.topic == "did_skip") else "No"
-            return RunAnswer(f"{verdict}, I {'saw' if seen else 'have not seen'} {self._name(step)}.", step)
-        return self._may_skip(step) if question.topic == "may_skip" else self._should(step)
+            answer = RunAnswer(f"{verdict}, I {'saw' if seen else 'have not seen'} {self._name(step)}.", step)
+        else:
+            answer = self._may_skip(step) if question.topic == "may_skip" else self._should(step)
+        if plainly:
+            return answer
+        return RunAnswer(
+            f"No step is called that. If you mean {self._name(step)}: {answer.text}", answer.step
+        )
 
     def _should(self, step: str) -> RunAnswer:
         name, routine, plan = self._name(step), self._routine, self._prediction.plan
@@ -145,19 +151,20 @@ class _Answers:
         wanted = stems(words)
         return [step for step, name in self._routine.task.steps.items() if wanted and wanted <= stems(name)]
 
-    def _step_meant(self, words: str, embed: Embed) -> str | None:
+    def _step_meant(self, words: str, embed: Embed) -> tuple[str | None, bool]:
+        """The step nearest to the words, if any is near, and whether it is plainly the one meant."""
         names, wanted = self._routine.task.steps, stems(words)
         steps = self._holders(words)
         if len(steps) == 1:
-            return steps[0]
+            return steps[0], True
         candidates = steps or list(names)
         vectors = embed([words, *(names[step] for step in candidates)])
         cosines = vectors[1:] @ vectors[0]
         best = candidates[int(np.argmax(cosines))]
         # "Delete the archive" is neither "delete the files" nor "inspect the archive".
         borrowed = (wanted - stems(names[best])) & stems(" ".join(names.values()))
-        reworded = cosines.max() >= SAME_STEP_COSINE and (not borrowed or stems(names[best]) <= wanted)
-        return best if steps or reworded else None
+        near = bool(steps) or cosines.max() >= SAME_STEP_COSINE
+        return best if near else None, not borrowed or stems(names[best]) <= wanted
 
     def _name(self, step: str) -> str:
         return f'"{self._routine.task.steps[step].rstrip(".")}"'

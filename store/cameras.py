@@ -37,7 +37,7 @@ def live_frames(source: str, short_side: int | None) -> Iterator[tuple[float, Im
             recorded = kind is None and container.duration
             yield from FrameSampler(container, 1, short_side) if recorded else _newest(container, short_side)
     except av.FFmpegError as error:
-        raise UnavailableError(f"Can't read {_without_secrets(source)}: {error.strerror}.") from None
+        raise UnavailableError(f"Can't read {_without_secrets(name)}: {error.strerror}.") from None
     except ValueError as error:
         raise BadInputError(f"This build of FFmpeg can't open {_without_secrets(source)}.") from error
 

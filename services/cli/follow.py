@@ -44,7 +44,6 @@ def follow(
     with connect(library) as client:
         run = client.post("/v1/runs", task=task)
         path = f"/v1/runs/{run['id']}"
-        say(f"Run {run['id']}: give this id to `stepsight ask --run` or `stepsight report`.", error=True)
         # A file's last line waits for the end of the run, which may find that a step is missing.
         held: Json | None = None
         sent = warned = 0
@@ -52,6 +51,11 @@ def follow(
             with suppress(KeyboardInterrupt):
                 for request in _requests(source, is_file, run["image_size"]):
                     update = client.call("POST", f"{path}/frames", **request)
+                    if not sent:
+                        say(
+                            f"Run {run['id']}: give this id to `stepsight ask --run` or `stepsight report`.",
+                            error=True,
+                        )
                     sent, warned = sent + 1, warned + len(update["mistakes"])
                     ready, held = (held, update) if is_file else (update, None)
                     printer.show(ready)

@@ -209,7 +209,7 @@ def test_a_clip_is_recognised_from_its_own_frames(client):
             'No, not yet. "add the tea leaves" comes before "pour the milk": 3 of 3',
         ),
         ("Should I change the tyre?", 'No, I find no such step in "tea".'),
-        ("Should I boil the milk?", 'No, I find no such step in "tea".'),
+        ("Should I boil the milk?", 'No step is called that. If you mean "boil the water"'),
         ("Can I skip the milk?", 'No, "pour the milk" is part of the task.'),
         ("Did I boil the water?", 'Yes, I saw "boil the water".'),
         ("Did I miss anything?", "No, I saw nothing missed"),
