@@ -3,6 +3,7 @@
 import argparse
 import csv
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import combinations, pairwise
@@ -13,10 +14,14 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.libraries import ingest
+from benchmarks.moments import ingest_speech
 from benchmarks.sequences import load_recipes
+from benchmarks.youcook2 import load_videos
 from core.records import Segment, Video
 from core.settings import Settings
 from ingest.inference import infer_steps
+from model.document_match import match_documents
+from model.materials import Materials
 from model.rewording import Wording, same_steps
 from services.application import Application
 from store.stores import TaskRecords
@@ -132,6 +137,40 @@ def measure_false_merges(app: Application, data: Path) -> None:
     print(f"Different steps of a CaptainCook4D recipe taken for one: {sum(merged)} of {len(merged)} pairs")
 
 
+def measure_matching(data: Path, folder: Path) -> None:
+    """YouCook2's validation transcripts, with no task, beside one recipe for every second dish."""
+    videos = {video.name: video for video in load_videos(data) if not video.training}
+    recipes = {video.dish: video.recipes[0] for video in videos.values() if video.recipes}
+    dishes = sorted(recipes)[::2]
+    for dish in dishes:
+        (folder / "files" / dish).mkdir(parents=True)
+        steps = "".join(f"{n}. {step.text}\n" for n, step in enumerate(recipes[dish].instructions, 1))
+        (folder / "files" / dish / "recipe.md").write_text(
+            f"# {recipes[dish].title}\n\n{steps}", encoding="utf-8"
+        )
+    with closing(Application(Settings(library=folder / "library"))) as app:
+        ingest_speech(app, list(videos.values()), folder)
+        started = time.process_time()
+        ingest(app, folder / "files")
+        seconds = time.process_time() - started
+        materials, documents = Materials(app.stores, app.models), list(app.stores.library.documents)
+        counts: Counter[str] = Counter()
+        for video in app.stores.library.videos:
+            dish = videos[video.name].dish
+            verdict = (
+                "no task" if video.task is None else "its task" if video.task == dish else "a wrong task"
+            )
+            counts[f"recipe {'there' if dish in dishes else 'missing'}: {verdict}"] += 1
+            if dish in dishes:
+                best = match_documents(materials, documents, video, materials.footage(video))[0].document
+                counts[
+                    f"recipe there: {'chosen' if best.task == dish else 'not chosen'} as its document"
+                ] += 1
+    print(f"{len(videos)} loose YouCook2 videos and {len(dishes)} recipes, {seconds:.0f} s of CPU")
+    for name, count in sorted(counts.items()):
+        print(f"  {name:<44}{count:3}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
@@ -154,6 +193,7 @@ def main() -> None:
             measure(app, "CaptainCook4D, nothing written")
             measure(app, "CaptainCook4D, three videos labelled", labelled=3)
             measure_false_merges(app, arguments.data)
+        measure_matching(arguments.data, Path(scratch) / "youcook2")
 
 
 if __name__ == "__main__":

@@ -34,11 +34,13 @@ def infer_steps(stores: Stores, models: Models, records: TaskRecords) -> Inferen
         inference = Inference(task_id=corrections.task_id, merges=merges, segments=found)
         return gather_task(records.videos, records.documents, corrections, inference)
 
-    placer = Placer(stores.library, materials)
+    placer, labelled = Placer(stores.library, materials), any(video.segments for video in videos.values())
     if records.documents:
         readable = [video for video in waiting if materials.can_read(video)]
         segments = _from_documents(materials, placer, readable, records, task_with)
-    elif not any(video.segments for video in videos.values()):
+        if labelled:
+            segments = {video: found for video, found in segments.items() if found}
+    elif not labelled:
         segments = discovered_segments(stores.library, materials, list(videos.values()), corrections)
     if rest := [video for video in waiting if video.id not in segments]:
         task = task_with(segments)

@@ -9,7 +9,7 @@ from core.names import short_hash
 from core.records import Document, Record, Segment, Video
 from model.aligner import Alignment, align
 from model.document_match import match_documents
-from model.examples import Examples, fingerprint
+from model.examples import CLEAR, Examples, fingerprint
 from model.likeness import Stretch, read_traits, stretches_of
 from model.materials import Materials
 from model.step_texts import StepTexts
@@ -84,14 +84,15 @@ class Placer:
             found: list[tuple[Alignment, StepTexts]] = []
             for plan in plans:
                 texts = self._materials.steps([labels[step] for step in plan], task_id, video)
-                found.append(
-                    (align(traits.footage, texts, examples.precedent(video.id, traits, plan)), texts)
-                )
+                precedent = examples.precedent(video.id, traits, plan)
+                if precedent and video.speech and precedent.clarity < CLEAR:
+                    precedent = None
+                found.append((align(traits.footage, texts, precedent), texts))
             alignment, texts = max(found, key=lambda pair: pair[0].fit)
             return Placing(segments=segments_of(stretches_of(alignment), texts.texts))
 
         return self._once(
-            video, "last", [examples.basis, *(labels[step] for plan in plans for step in plan)], work
+            video, "example", [examples.basis, *(labels[step] for plan in plans for step in plan)], work
         )
 
     def _once(self, video: Video, name: str, inputs: Sequence[str], work: Callable[[], Placing]) -> Placing:

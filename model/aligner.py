@@ -59,11 +59,13 @@ class Precedent:
     """What other videos of the steps say about this one.
 
     `match` (n, m) are log odds for m equal parts of it. `shares` (n,) are the steps' usual lengths.
+    `clarity` is the squared distance, in standard deviations, between right and wrong moments in those videos.
     """
 
     match: Array
     shares: Array
     filled: float
+    clarity: float
 
 
 def align(footage: Footage, steps: StepTexts, precedent: Precedent | None = None) -> Alignment:

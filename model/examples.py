@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from statistics import median
 
@@ -20,11 +21,13 @@ from model.recogniser import learn_recogniser
 from model.repertoire import Repertoire
 
 # Raise this when the models change: each task's steps are then placed anew at its next change.
-VERSION = "1"
+VERSION = "2"
 # What steps look and sound like is learned from at most this many videos, so a large task costs no more.
 EXAMPLES = 12
 # The share of the labelled videos that must show a step for it to be looked for in others.
 USUAL = 0.3
+# Below this `Precedent.clarity`, other videos mislead more than they help a step's own text.
+CLEAR = 2.0
 
 
 def fingerprint(video: Video) -> str:
@@ -56,14 +59,15 @@ class Examples:
         # The added last row is for the steps that no example shows.
         rows = [self._numbers.get(step, -1) for step in steps]
         match, shares = np.pad(found.match, ((0, 1), (0, 0))), np.append(found.shares, found.shares.mean())
-        return Precedent(match[rows], shares[rows], found.filled)
+        return replace(found, match=match[rows], shares=shares[rows])
 
     def align(self, video: Video, document: Document, positions: Sequence[int]) -> Alignment | None:
         """Aligns these instructions of the document. None if the examples have nothing to add."""
         if document.id not in self._procedures:
             return None
         footage, steps = self._materials.footage(video), self.steps_of(document, positions)
-        if (precedent := self.precedent(video.id, read_traits(footage), steps)) is None:
+        precedent = self.precedent(video.id, read_traits(footage), steps)
+        if precedent is None or precedent.clarity < CLEAR:
             return None
         texts = [wording(document.instructions[position]) for position in positions]
         return align(footage, self._materials.steps(texts, document.id, video), precedent)

@@ -90,7 +90,7 @@ class Likeness:
         ]
         views = sorted({view for traits in examples for view in traits.views})
         self._sums = {view: np.sum([m[view] for m in self._means if view in m], axis=0) for view in views}
-        self._scales: dict[str, tuple[float, float]] = {}
+        self._scales: dict[str, tuple[float, float, float]] = {}
         self.agreement: dict[str, float] = {}
         for view in views:
             self._calibrate(view, examples, masks)
@@ -104,16 +104,17 @@ class Likeness:
 
     def precedent(self, traits: Traits, example: int | None = None) -> Precedent | None:
         """For one of the examples give its number, and it is judged by the others. None if no view is shared."""
-        match = np.zeros((self._steps, len(traits.times)))
+        match, clarity = np.zeros((self._steps, len(traits.times))), 0.0
         for view in sorted(traits.views.keys() & self._scales.keys()):
-            slope, midpoint = self._scales[view]
+            slope, midpoint, separation = self._scales[view]
             prototypes = self._prototypes(view, example)
             match += (
                 slope * (prototypes @ traits.views[view].T - midpoint) * prototypes.any(axis=1, keepdims=True)
             )
-        return (
-            Precedent(match.clip(-MOST_NATS, MOST_NATS), self._shares, self._filled) if match.any() else None
-        )
+            clarity += separation
+        if not match.any():
+            return None
+        return Precedent(match.clip(-MOST_NATS, MOST_NATS), self._shares, self._filled, clarity)
 
     def _prototypes(self, view: str, without: int | None) -> Vectors:
         """(steps, d), of unit length; zero for a step that no other video shows."""
@@ -134,7 +135,7 @@ class Likeness:
         right, wrong = (np.concatenate(cosines)[np.concatenate(is_right) == side] for side in (True, False))
         if len(right) and len(wrong) and (gap := float(right.mean() - wrong.mean())) > 0:
             variance = float(right.var() + wrong.var()) / 2 + 1e-3
-            self._scales[view] = gap / variance, float(wrong.mean()) + MIDPOINT * gap
+            self._scales[view] = gap / variance, float(wrong.mean()) + MIDPOINT * gap, gap**2 / variance
             self.agreement[view] = float(right.mean())
 
 
