@@ -9,23 +9,21 @@ from PIL.Image import Image
 
 from core.clock import clock
 from model.models import Models
-from retrieval.ask.answers import NO_EVIDENCE, Answer, Citation, context_view
+from retrieval.ask.answers import NO_EVIDENCE, Answer, Citation
 from retrieval.ask.findings import SURE_SCORE, Findings, find
 from retrieval.ask.grounding import is_borne_out, is_description
 from retrieval.ask.order import OrderAnswers
 from retrieval.ask.passages import Passage, Scope
-from retrieval.ask.questions import Question, read_question
+from retrieval.ask.questions import read_question
+from retrieval.ask.quoting import quote, quoted_passages
 from retrieval.ask.speaking import checked_sentences, cited_frames, fits_frames, write_prompt
 from retrieval.ask.supplies import list_supplies
 from retrieval.context import GraphContext, graph_context
 from retrieval.search import search
-from retrieval.words import shortened, stems
+from retrieval.words import shortened
 from store.stores import Stores
 
 RETRIEVED_VIDEOS = 5
-# A second passage that scores this near to the best may be the one that is wanted.
-RUNNER_UP = 1.5
-QUOTED_WORDS = 48
 
 
 @dataclass(frozen=True)
@@ -116,26 +114,24 @@ class Asker:
 
     def _show(self, case: Case) -> Answer:
         evidence, moments, context = case.findings.evidence, case.findings.moments, case.context
-        best = evidence[0] if evidence and (evidence[0].score >= SURE_SCORE or not moments) else None
-        if best and best.passage.kind != "speech" and context and context.step and context.clips:
+        best = evidence[0].passage if evidence and (evidence[0].score >= SURE_SCORE or not moments) else None
+        if best and best.kind != "speech" and context and context.step and context.clips:
             return OrderAnswers(self._stores, context).show(context.step)
-        if moments and not (best and best.passage.kind == "speech"):
-            places = ", ".join(
-                f"{m.place}-{clock(m.end or 0)} [{number}]" for number, m in enumerate(moments, 1)
-            )
-            return Answer(
-                answer=f"The picture looks like that in {places}.", origin="evidence", citations=list(moments)
-            )
-        if best is None or best.passage.kind == "task":
+        if moments:
+            places = ", ".join(f"{m.place}-{clock(m.end or 0)} [{n}]" for n, m in enumerate(moments, 1))
+            said = moments[0].text
+            text = f'See {places}. The first says: "{shortened(said, 25)}"' if said else f"See {places}."
+            return Answer(answer=text, origin="evidence", citations=list(moments))
+        if best is None or best.kind == "task":
             return NO_EVIDENCE
-        quoted = self._quote(case)
-        unseen = "No video shows it. " if best.passage.kind == "instruction" else ""
+        quoted = quote(self._stores, case.findings, context)
+        unseen = "No video shows it. " if best.kind == "instruction" else ""
         return quoted.model_copy(update={"answer": unseen + quoted.answer})
 
     def _explain(self, case: Case) -> Iterator[str | Answer]:
         """The model's words, if the best passage bears them out; otherwise the evidence itself."""
-        question, quoted = case.findings.question, self._quote(case)
-        passages = self._quoted_passages(case)
+        question, quoted = case.findings.question, quote(self._stores, case.findings, case.context)
+        passages = quoted_passages(case.findings)
         citations = list(quoted.citations)
         if case.context and case.context.step:
             clips = OrderAnswers(self._stores, case.context).citations(case.context.step)
@@ -174,43 +170,3 @@ class Asker:
     def _frames(self, case: Case, citations: list[Citation]) -> list[Image]:
         live = [case.inquiry.frame] if case.inquiry.frame else []
         return live + cited_frames(self._stores, citations, self._models.mllm().most_frames - len(live))
-
-    def _quoted_passages(self, case: Case) -> list[Passage]:
-        best, *others = case.findings.evidence
-        close = [
-            other.passage
-            for other in others
-            if other.score >= best.score - RUNNER_UP
-            and other.passage.task_id == best.passage.task_id
-            and stems(other.passage.text) - stems(best.passage.text)
-        ]
-        return [best.passage, *close[:1]]
-
-    def _quote(self, case: Case) -> Answer:
-        passages, context = self._quoted_passages(case), case.context
-        citations: list[Citation] = []
-        for passage in passages:
-            if passage.citation:
-                citations.append(passage.citation)
-            elif context and passage.step_id:
-                own = graph_context(self._stores, context.graph.id, passage.step_id, context.videos)
-                citations += OrderAnswers(self._stores, own).citations(passage.step_id)[:1]
-        spare, quotes = QUOTED_WORDS, []
-        for number, (passage, citation) in enumerate(zip(passages, citations, strict=False), 1):
-            later = sum(min(len(p.text.split()), QUOTED_WORDS // 3) for p in passages[number:])
-            words = _excerpt(case.findings.question, passage.text, spare - later)
-            spare -= len(words.split())
-            quotes.append(
-                f'"{words}" ({citation.place}) [{number}]' if citation.video else f'"{words}" [{number}]'
-            )
-        text = f"{shortened(passages[0].heading, 6)}: {' Also: '.join(quotes)}"
-        return Answer(
-            answer=text, origin="evidence", citations=citations, context=context and context_view(context)
-        )
-
-
-def _excerpt(question: Question, text: str, most_words: int) -> str:
-    """The stretch of a long passage that has the most of the question's words, and the kind of fact it asks for."""
-    topic = stems(" ".join(question.words))
-    options = (shortened(text, most_words, around) for around in range(len(text.split())))
-    return max(options, key=lambda words: (question.count_facts(words), len(stems(words) & topic)))

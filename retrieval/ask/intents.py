@@ -7,6 +7,8 @@ Order = Literal["after", "before", "first", "last", "steps", "place"]
 Fact = Literal["duration", "heat", "amount", "tool", "tools", "ingredients"]
 Intent = Order | Fact | Literal["show", "look", "open"]
 
+ABOUT_A_STEP: tuple[Intent, ...] = ("after", "before", "place", "show")
+
 _MODAL = r"(do|does|should|must|can|could|may)"
 _HAPPENS = (
     rf"^(what|which)('s| is| step| steps)?( comes?| happens| {_MODAL} (i|we|you) do)?( right| just| next)?"
@@ -29,10 +31,12 @@ _PATTERNS: list[tuple[Intent, str]] = [
         "show",
         r"^where\b(?!.*\b(should|do|can) (i|you|we)\b)|^(when|at what \w+) (is|are|does|do (they|we see))\b",
     ),
+    ("show", r"^what does .*ing\b.* look like"),
     (
         "look",
         r"\bwhat colou?r\b|\bon (the )?screen\b|\blooks? like\b|\b(wearing|holding|visible)\b|^describe\b",
     ),
+    ("tool", r"^how (do|can|should) (i|we|you) (check|measure|test) the\b"),
     ("duration", r"\bhow (long|much time|many (seconds|minutes|hours|days))\b|\b(cook|bak|rest)\w* time\b"),
     (
         "heat",
@@ -48,7 +52,7 @@ _PATTERNS: list[tuple[Intent, str]] = [
     ("ingredients", r"^what (do|will) (i|we|you) need (for|to)\b"),
     ("tool", r"\b(what|which) ((kind|type|sort) of )?(tool|pan|pot|dish|knife|utensil)\b"),
     ("tool", r"\bwhat\b(?!.*\b(next|now|then)\b).*\b(use[ds]?|using) (to|for)\b"),
-    ("tool", rf"\bwhat {_MODAL}\b.+ (with|in)( ?\?|$)"),
+    ("tool", rf"\bwhat ({_MODAL}|is|are)\b.+ (with|in|on)( (for|when|in) .*)?( ?\?|$)"),
     ("open", rf"\bwhat {_MODAL}\b.+ with (before|after|when)\b"),
     (
         "place",

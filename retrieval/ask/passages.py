@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from core.graph import TaskGraph
+from core.graph import Step, TaskGraph
 from core.records import Document, Utterance, Video
 from model.models import Models
 from retrieval.ask.answers import Citation, cite_instruction
+from retrieval.ask.intents import Intent
 from retrieval.ask.questions import Question
 from retrieval.links import document_url, media_url
 from retrieval.words import sentences, stem, stems
@@ -21,6 +22,8 @@ PARTS = ["step", "instruction", "ingredient", "tool", "speech"]
 # Captions break sentences apart: cues are joined until they end one or reach this many words.
 SPOKEN_WORDS = 25
 SHORT_WORDS = 32
+# Asked how, a step's name only repeats the question: its instruction answers, whole if it is short.
+HOW = ("open", "tool")
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class PassageFinder:
         self.encoder = models.sentence_encoder(stores.sentence_encoder)
         self._graph = cache(stores.graph.task_graph)
         self._instructions = cache(stores.graph.instructions)
+        self._labelled = cache(stores.graph.labelled_steps)
+        self.tasks = cache(self._tasks)
         self._document = cache(stores.library.documents.get)
         self._video = cache(stores.library.videos.get)
         self._mentions = cache(
@@ -67,10 +72,11 @@ class PassageFinder:
             rest = " ".join(w for w in question.words if w in question.focus or stem(w) not in named)
             inside = {**where, "task": [task.task_id or ""], "kind": PARTS}
             hits += self._search(rest or question.text, rest or " ".join(question.words), inside)
-        how = question.intent in ("open", "tool")
-        return list(dict.fromkeys(passage for hit in hits for passage in self._passages_of(hit, how)))
+        return list(
+            dict.fromkeys(passage for hit in hits for passage in self._passages_of(hit, question.intent))
+        )
 
-    def tasks(self, question: Question) -> list[Passage]:
+    def _tasks(self, question: Question) -> list[Passage]:
         """The tasks whose name, or whose document's title, is nearest to the question."""
         topic = " ".join(question.words) or question.text
         hits = self._search(topic, topic, {**self._where(), "kind": ["task", "title"]}, NAMED_TASKS)
@@ -98,24 +104,32 @@ class PassageFinder:
         by_words = vectors.search("texts", words, limit, where) if words else []
         return vectors.search("texts", self.encoder.encode([meaning])[0], limit, where) + by_words
 
-    def _passages_of(self, hit: Hit, how: bool) -> Iterator[Passage]:
-        """Asked `how`, a step's name only repeats the question: its instruction answers, whole if it is short."""
+    def _passages_of(self, hit: Hit, intent: Intent) -> Iterator[Passage]:
         kind, owner, position = hit.payload["kind"], hit.payload["owner"], hit.payload["position"]
         if kind == "speech":
             if video := self._video(owner):
                 yield from _spoken(video, hit.payload["start"], hit.payload["end"])
         elif graph := self._graph(hit.payload["task"]):
             if kind == "step":
-                if how and any(entry.step_id == hit.payload["id"] for entry in self._instructions(graph.id)):
-                    return
-                shown = (step for step in graph.steps if step.id == hit.payload["id"] and step.videos)
-                yield from (Passage(kind, step.name, graph.name, graph.id, step.id) for step in shown)
+                for step in graph.steps:
+                    if step.id == hit.payload["id"] and self._speaks_for_itself(graph, step, intent):
+                        yield Passage(kind, step.name, graph.name, graph.id, step.id)
             elif document := self._document(owner):
                 if kind == "instruction":
-                    yield from _written(document, position, graph, self._instructions(graph.id), how)
+                    yield from _written(
+                        document, position, graph, self._instructions(graph.id), intent in HOW
+                    )
                 else:
                     citation = cite_supply(document, kind, hit.payload["text"])
                     yield Passage(kind, hit.payload["text"], _heading(document), graph.id, citation=citation)
+
+    def _speaks_for_itself(self, graph: TaskGraph, step: Step, intent: Intent) -> bool:
+        """Whether a step's name is better evidence than the instruction or the speech that it came from."""
+        if not step.videos or intent in ("after", "before", "place"):
+            return step.videos > 0
+        if any(entry.step_id == step.id for entry in self._instructions(graph.id)):
+            return intent not in HOW
+        return step.id in self._labelled(graph.id)
 
 
 def cite_supply(document: Document, kind: str, text: str) -> Citation:

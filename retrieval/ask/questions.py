@@ -29,7 +29,7 @@ _FRAMING = stems(
     "making done finished thing step stage order next follow precede prior previous first last final start begin "
     "finish end right exactly much many long time hot warm temp temperature size kind type sort amount quantity tool "
     "equipment utensil gear ingredient recipe instruction guide document say said happen supposed best way one ok "
-    "okay already recommend require call anything something good"
+    "okay already ahead cook recommend require call anything something good"
 )
 _MEASURED = re.compile(
     r"\bhow (?:much|many) (.+?)(?: (?:do|does|did|is|are|should|can|will|go|goes|for|in|on|to|per)\b|[?,.]|$)"
@@ -39,7 +39,7 @@ _ASKING = re.compile(
 )
 _SUBJECT = re.compile(r"(.+?)\b(?:before|after)\b")
 _ANCHOR = re.compile(
-    r"\b(?:after|before|follows?|following|precedes?|prior to|once)\b(.+?)(?: (?:for|what|when)\b|[?,]|$)"
+    r"\b(?:after|before|follows?|following|precedes?|prior to|ahead of|once)\b(.+?)(?: (?:for|what|when)\b|[?,]|$)"
 )
 
 

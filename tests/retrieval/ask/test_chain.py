@@ -143,6 +143,7 @@ def test_asked_about_one_video_the_graph_is_that_videos(ask):
     [
         "How do I tune a violin?",
         "How much ginger goes in masala chai?",
+        "How much milk do I need to decorate a wall?",
         "What comes after step 9 of masala chai?",
         "What comes after wallpapering?",
         "What comes next?",
