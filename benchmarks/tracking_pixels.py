@@ -76,7 +76,7 @@ def _by_the_clock(task: Task, frames: dict[str, Frames], seen: Frames) -> np.nda
 
 
 def speed(models: Models) -> Iterator[Figure]:
-    """On made-up features: the cost depends on the sizes alone. Rounds alternate, so all bear the same load."""
+    """On made-up features: the cost depends on the sizes alone. Times are this thread's, whatever else runs."""
     random = np.random.default_rng(0)
     looks = unit_rows(random.standard_normal((len(STEPS), max(STEPS), DIMENSIONS)))
 
@@ -91,14 +91,14 @@ def speed(models: Models) -> Iterator[Figure]:
         for n, task in enumerate(tasks)
         for v in task.demonstrations
     }
-    began = time.perf_counter()
+    began = time.thread_time()
     recogniser = learn_recogniser(
         tasks, frames.get, lambda names: unit_rows(random.normal(size=(len(names), 384))), None
     )
     repertoire = Repertoire(tasks, recogniser)
     yield Figure(
         f"Learning {len(STEPS)} tasks, {sum(STEPS):,} steps, {len(frames)} videos, s",
-        time.perf_counter() - began,
+        time.thread_time() - began,
     )
 
     stream, routines = film(0, 3600 + ROUNDS), {task.id: Routine(task) for task in tasks}
@@ -118,11 +118,11 @@ def speed(models: Models) -> Iterator[Figure]:
     costs: dict[int | None, list[float]] = {60: [], 3600: [], None: []}
     for extra in range(ROUNDS):
         for age in runs:
-            began = time.perf_counter()
+            began = time.thread_time()
             encoder.encode_images([image])
-            encoded = time.perf_counter()
+            encoded = time.thread_time()
             update(age, age + extra)
-            costs[age].append(1000 * (time.perf_counter() - encoded))
+            costs[age].append(1000 * (time.thread_time() - encoded))
             costs[None].append(1000 * (encoded - began))
     minute, hour, encoding = map(median, costs.values())
     yield Figure("Tracker update after a minute, ms", minute, {"encoding a frame": encoding})

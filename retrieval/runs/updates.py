@@ -11,6 +11,7 @@ from model.tracker import Estimate
 from model.watch import Advice
 
 NEXT_STEPS = 3
+MIN_PROBABILITY = 0.01
 
 
 class NextStep(Record):
@@ -56,7 +57,8 @@ def update_of(estimate: Estimate, advice: Advice, time: float, dropped: int) -> 
 
 def next_steps(task: Task, prediction: Prediction, confidence: float) -> tuple[NextStep, ...]:
     """`confidence` is that of the step from which the prediction starts."""
-    likeliest = () if prediction.finished else prediction.next[:NEXT_STEPS]
+    ranked = () if prediction.finished else prediction.next[:NEXT_STEPS]
+    likeliest = [(step, p) for step, p in ranked if p >= min(MIN_PROBABILITY, ranked[0][1])]
     return tuple(
         NextStep(step=task.steps[step], probability=round(p * confidence, 3)) for step, p in likeliest
     )
