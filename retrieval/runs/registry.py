@@ -62,11 +62,12 @@ class Runs:
         found = self.find(run_id)
         return found if isinstance(found, Report) else self._end(found)
 
-    def remove(self, run_id: str) -> None:
-        self.find(run_id)
+    def remove(self, run_id: str) -> Run | Report:
+        found = self.find(run_id)
         with self._lock:
             self._live.pop(run_id, None)
             self._reports.remove(run_id)
+        return found
 
     def expire(self, idle_seconds: float) -> None:
         """Ends the runs that have had no frame for so long. One that never had any leaves no report."""

@@ -26,7 +26,9 @@ class Asking(Body):
     question: Words
     video: Words | None = Field(default=None, description="Answer from this video, and its task's documents.")
     task: Words | None = Field(default=None, description="Answer from this task alone.")
-    run: Words | None = Field(default=None, description="Answer from this run's tracked path, task and frame.")
+    run: Words | None = Field(
+        default=None, description="Answer from this run's tracked path, task and frame."
+    )
     graph: Literal["library", "retrieved"] = Field(
         default="library",
         description="Mine the graph from all the task's videos, or the five nearest the question.",

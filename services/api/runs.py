@@ -125,10 +125,10 @@ def get_run_report(app: AppAsItIs, run: str) -> Report:
     return found
 
 
-@router.delete("/v1/runs/{run}", status_code=204)
-def remove_run(app: AppAsItIs, run: str) -> None:
+@router.delete("/v1/runs/{run}")
+def remove_run(app: AppAsItIs, run: str) -> RunState:
     """Discards an open run, or a finished one's report."""
-    app.runs.remove(run)
+    return state_of(app.runs.remove(run))
 
 
 @router.get("/v1/videos/{video}/report")

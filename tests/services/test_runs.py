@@ -87,7 +87,7 @@ def test_a_skipped_step_is_warned_of_once_and_is_in_the_saved_report(client, ser
         client.post(f"/v1/runs/{run}/finish").json() == client.get(f"/v1/runs/{run}/report").json() == report
     )
     assert client.post(f"/v1/runs/{run}/frames", content=picture("red")).status_code == 409
-    assert client.delete(f"/v1/runs/{run}").status_code == 204
+    assert client.delete(f"/v1/runs/{run}").json()["id"] == run
     assert client.get(f"/v1/runs/{run}").status_code == 404
 
 
