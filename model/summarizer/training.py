@@ -23,7 +23,8 @@ from model.summarizer.trained import TrainedSummarizer, all_cues, network_inputs
 MEMBERS = 5
 # Epochs times moments: training takes as long for a large library as for a middling one.
 TRAINING_MOMENTS = 300_000
-MOST_EPOCHS = 30
+# With more, a few dozen videos are learned by heart.
+MOST_EPOCHS = 6
 LEARNING_RATE, WEIGHT_DECAY = 3e-3, 1.0
 
 

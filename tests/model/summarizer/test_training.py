@@ -20,7 +20,7 @@ from model.summarizer.training import Example, judge, train_summarizer
 
 
 @pytest.fixture(autouse=True)
-def few_epochs(monkeypatch):
+def enough_epochs_for_a_tiny_library(monkeypatch):
     monkeypatch.setattr(training, "MOST_EPOCHS", 10)
 
 
