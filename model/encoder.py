@@ -52,5 +52,7 @@ class FrameEncoder:
     def _encode(self, tower: Callable[[torch.Tensor], torch.Tensor], inputs: torch.Tensor) -> Vectors:
         half = self._dtype != torch.float32
         with torch.inference_mode(), torch.autocast(self._device.type, self._dtype, enabled=half):
-            batches = [tower(batch.to(self._device)).float().cpu() for batch in torch.split(inputs, self.batch_size)]
+            batches = [
+                tower(batch.to(self._device)).float().cpu() for batch in torch.split(inputs, self.batch_size)
+            ]
         return unit_rows(torch.cat(batches).numpy())

@@ -132,9 +132,8 @@ def test_every_operation_is_described_with_its_response(api):
     for path, operations in api.get("/openapi.json").json()["paths"].items():
         for operation in operations.values():
             assert operation.get("description"), path
-            assert any(
-                status.startswith("2") and "content" in r for status, r in operation["responses"].items()
-            ), path
+            successes = {status: r for status, r in operation["responses"].items() if status.startswith("2")}
+            assert "204" in successes or any("content" in r for r in successes.values()), path
 
 
 def test_health_and_metrics(api):
