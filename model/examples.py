@@ -21,7 +21,7 @@ from model.recogniser import learn_recogniser
 from model.repertoire import Repertoire
 
 # Raise this when the models change: each task's steps are then placed anew at its next change.
-VERSION = "2"
+VERSION = "3"
 # What steps look and sound like is learned from at most this many videos, so a large task costs no more.
 EXAMPLES = 12
 # The share of the labelled videos that must show a step for it to be looked for in others.

@@ -10,6 +10,8 @@ from model.reordering import likeliest_order
 
 # A moment goes to a pause only when that is this many times as likely as its likeliest step.
 PAUSE_ODDS = 2.0
+# A step that its neighbours crowd out everywhere is left a sliver at their border, where it hardly is.
+LEAST_CONFIDENCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ def _stretches(attention: Array, order: Sequence[int], times: Array) -> tuple[Pl
         end = int(closed[step][: start + 1].argmax())
         start = int(opened[step][:end].argmax())
         inside = attention[step, start:end]
+        if inside.max() < LEAST_CONFIDENCE:
+            continue
         # Of moments that are all but equally sure, the middle one.
         surest = np.flatnonzero(inside >= inside.max() - 0.01)
         peak = start + surest[len(surest) // 2]

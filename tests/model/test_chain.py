@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from model.chain import BEFORE_KEY, SHOWN, Chain, Pace, log_likelihood, occupancy
+from model.placing import place_steps
 from model.reordering import likeliest_order
 
 
@@ -57,3 +58,13 @@ def test_only_clear_evidence_overturns_the_written_order(order, strength, follow
     key = np.zeros((5, 50))
     key[order, [5, 15, 25, 35, 45]] = strength
     assert likeliest_order(chain_of(key))[1] == (order if follows else sorted(order))
+
+
+def test_a_step_that_is_crowded_out_everywhere_gets_no_sliver():
+    key = np.zeros((3, 600))
+    key[1] = 10
+    dwell = np.zeros_like(key)
+    dwell[0], dwell[2], dwell[1] = 0.05, 0.05, -2
+    placements, attention, _ = place_steps(chain_of(key, dwell), np.arange(600) + 0.5)
+    assert attention[1].sum() > 0.5
+    assert [placement is None for placement in placements] == [False, True, False]
