@@ -13,6 +13,7 @@ from model.prototypes import PHASES
 USUAL_STEP_SECONDS = 20.0
 USUAL_PAUSE_SECONDS = 10.0
 MIN_PAUSE_SECONDS = 2.0
+MIN_PAUSING = 0.1
 UNSEEN_TRANSITION = 1.0
 UNSEEN_ORDER = 0.5
 UNSEEN_REPEAT = 0.01
@@ -102,4 +103,6 @@ def _pauses(task: Task) -> tuple[float, float, float]:
     gaps = [after.start_seconds - span.end_seconds for spans in videos for span, after in pairwise(spans)]
     pauses = [USUAL_PAUSE_SECONDS, *(gap for gap in gaps if gap > MIN_PAUSE_SECONDS)]
     lead_ins = [USUAL_PAUSE_SECONDS, *(spans[0].start_seconds for spans in videos)]
-    return len(pauses) / (len(gaps) + 2), float(np.mean(pauses)), float(np.mean(lead_ins))
+    # Edited videos never wait, but a person in front of a camera does.
+    pause, lead_in = (max(float(np.mean(waits)), USUAL_PAUSE_SECONDS) for waits in (pauses, lead_ins))
+    return max(len(pauses) / (len(gaps) + 2), MIN_PAUSING), pause, lead_in

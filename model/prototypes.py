@@ -6,12 +6,14 @@ its end, and a frame is scored by its cosine to each in the whitened space.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
 from core.records import Frames, Source, Vectors
 from core.task import Demonstration, Task
 from model.background import foreground
+from model.scenes import Scenes, learn_scenes
 from model.sentences import unit_rows
 
 PHASES = 3
@@ -48,6 +50,7 @@ class Prototypes:
     looks: Vectors
     examples: Vectors
     typical_cosine: float
+    scenes: Scenes
 
     def cosines(self, foregrounds: Vectors) -> Vectors:
         return unit_rows(foregrounds @ self.whitening) @ self.basis.T @ self.looks.T
@@ -66,15 +69,19 @@ class _Sighting:
 
 def learn_prototypes(tasks: Sequence[Task], frames_of: FrameSource, embed_names: Embed) -> Prototypes | None:
     """Steps are numbered task by task. None when no labelled step has frames."""
-    means = [frames.vectors.mean(axis=0) for _, frames, _ in _videos(tasks, frames_of)]
+    by_task = [[f.vectors.mean(axis=0) for _, f in _videos(task, len(tasks), frames_of)] for task in tasks]
+    means = [mean for own in by_task for mean in own]
     if not means:
         return None
     centre = np.mean(means, axis=0)
     names = [name for task in tasks for name in task.steps.values()]
     idle = len(names)
+    rows = count()
+    numbering = [{step: next(rows) for step in task.steps} for task in tasks]
     sightings = [
         sighting
-        for video, frames, numbers in _videos(tasks, frames_of)
+        for task, numbers in zip(tasks, numbering, strict=True)
+        for video, frames in _videos(task, len(tasks), frames_of)
         for sighting in _sightings(video, frames, centre, numbers, idle, COVARIANCE_FRAMES / len(means))
     ]
     sums = np.zeros((idle + 1, PHASES, len(centre)), np.float32)
@@ -93,23 +100,18 @@ def learn_prototypes(tasks: Sequence[Task], frames_of: FrameSource, embed_names:
     looks = unit_rows(np.concatenate([shared.reshape(idle * PHASES, -1), whole[idle:]]) @ whitening)
     basis = np.ascontiguousarray(np.linalg.eigh(looks.T @ looks)[1][:, -RANK:].T)
     typical = _typical_cosine([seen for seen in sightings if seen.step != idle], sums, examples, whitening)
-    return Prototypes(centre, whitening, basis, looks @ basis.T, examples[:idle], typical)
+    scenes = learn_scenes(by_task, [len(task.steps) for task in tasks], len(centre))
+    return Prototypes(centre, whitening, basis, looks @ basis.T, examples[:idle], typical, scenes)
 
 
-def _videos(
-    tasks: Sequence[Task], frames_of: FrameSource
-) -> Iterator[tuple[Demonstration, Frames, dict[str, int]]]:
-    """Each task's best labelled videos that have frames, with the row of each of the task's steps."""
-    first = 0
-    for task in tasks:
-        numbers = {step: first + offset for offset, step in enumerate(task.steps)}
-        first += len(numbers)
-        room = max(MIN_VIDEOS_PER_TASK, VIDEO_BUDGET // len(tasks))
-        labelled = (video for video in task.demonstrations if video.spans)
-        for video in sorted(labelled, key=lambda v: -sum(TRUST[s.source] * s.confidence for s in v.spans)):
-            if room and (frames := frames_of(video.video_id)) is not None and len(frames.times):
-                room -= 1
-                yield video, frames, numbers
+def _videos(task: Task, task_count: int, frames_of: FrameSource) -> Iterator[tuple[Demonstration, Frames]]:
+    """The task's best labelled videos that have frames."""
+    room = max(MIN_VIDEOS_PER_TASK, VIDEO_BUDGET // task_count)
+    labelled = (video for video in task.demonstrations if video.spans)
+    for video in sorted(labelled, key=lambda v: -sum(TRUST[s.source] * s.confidence for s in v.spans)):
+        if room and (frames := frames_of(video.video_id)) is not None and len(frames.times):
+            room -= 1
+            yield video, frames
 
 
 def _sightings(
@@ -137,9 +139,9 @@ def _sighting(step: int, trust: float, vectors: Vectors, stride: int) -> _Sighti
 
 def _whitening(residuals: Vectors) -> Vectors:
     """W with (x W) of unit covariance within a step. Few frames say little, so they are shrunk harder."""
-    count, width = residuals.shape
-    covariance = (residuals.T @ residuals / count).astype(np.float64)
-    shrinkage = SHRINKAGE + (1 - SHRINKAGE) * width / (width + count)
+    frames, width = residuals.shape
+    covariance = (residuals.T @ residuals / frames).astype(np.float64)
+    shrinkage = SHRINKAGE + (1 - SHRINKAGE) * width / (width + frames)
     sphere = (np.trace(covariance) / width + 1e-9) * np.eye(width)
     lower = np.linalg.cholesky((1 - shrinkage) * covariance + shrinkage * sphere)
     return np.ascontiguousarray(np.linalg.inv(lower).T, np.float32)

@@ -98,7 +98,8 @@ class Recogniser:
         if self.prototypes is not None:
             cosines = self.prototypes.cosines(foregrounds)
             idle = np.maximum(cosines[:, -1:] + IDLE_MARGIN, self.clearness - IDLE_SLACK)
-            evidence += LOOK_SHARPNESS * (cosines[:, :-1] - idle).reshape(evidence.shape)
+            bars = np.maximum(idle, self.prototypes.scenes.bars(vectors))
+            evidence += LOOK_SHARPNESS * (cosines[:, :-1].reshape(evidence.shape) - bars[..., None])
         if self.texts is not None:
             cosines = vectors @ self.texts.T
             lead = cosines[:, len(IDLE_TEXTS) :] - cosines[:, : len(IDLE_TEXTS)].max(axis=1, keepdims=True)

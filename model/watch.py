@@ -10,7 +10,7 @@ from core.routine import Routine
 from model.tracker import Estimate
 
 # A warning needs the task and every step it rests on to be this sure, for this long.
-SURE_OF_TASK = 0.8
+SURE_OF_TASK = 0.95
 SURE_OF_STEP = 0.88
 HOLD_SECONDS = 2.0
 # "3 of 4 videos" falls short of this; a document, or 2 of 2, does not.

@@ -4,14 +4,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.records import Frames
+from core.task import Demonstration, Task
 from model.belief import Belief
 from model.hindsight import review, track
 from model.prototypes import PHASES
-from model.repertoire import Group
+from model.recogniser import learn_recogniser
+from model.repertoire import Group, Repertoire
 from model.sentences import unit_rows
 from model.tracker import Tracker
 from model.watch import Watch
-from tests.films import STEP_SECONDS, WIDTH, film, library, spans_of, told
+from tests.films import STEP_SECONDS, WIDTH, embed, film, library, look, spans_of, told
 
 REPERTOIRE, ROUTINES = library(tea=[".abcde.", ".abdce."] * 3, toast=[".pqr."] * 4)
 few = settings(max_examples=15, deadline=None)
@@ -48,6 +50,22 @@ def test_the_task_is_unknown_until_a_step_is_seen():
 def test_a_task_that_is_not_in_the_library_is_unknown():
     last = follow(".uvwxyz")[-1]
     assert (last.task, last.step) == (None, None)
+
+
+def test_foreign_footage_is_no_task_even_where_steps_are_unclear_and_videos_never_pause():
+    def blurred(script, seed, scene):
+        frames, noise = (
+            film(script, seed),
+            np.random.default_rng(seed).standard_normal((len(script) * STEP_SECONDS, WIDTH)),
+        )
+        return Frames(frames.times, unit_rows(frames.vectors + 2 * unit_rows(noise) + 6 * look(scene)))
+
+    videos = {f"v{seed}": blurred("abcde", seed, "sink") for seed in range(1, 7)}
+    shown = tuple(Demonstration(name, 40, spans_of("abcde")) for name in videos)
+    task = Task("wash", "wash", {step: step for step in "abcde"}, shown)
+    repertoire = Repertoire([task], learn_recogniser([task], videos.get, embed, None))
+    assert list(track(repertoire, blurred("abcde", 0, "sink")))[-1].task == task
+    assert {estimate.task for estimate in track(repertoire, blurred("uvwxy", 0, "screen"))} == {None}
 
 
 def test_a_wrong_task_is_given_up():
