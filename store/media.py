@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -12,12 +13,16 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 from PIL import Image
 
+from core.clock import clock
 from core.errors import BadInputError
+from store.hdr import standard_range
 
 # Only containers that hold their own data: a playlist (HLS, concat) would make FFmpeg open other files.
 CONTAINERS = "mov,matroska,avi,gif,flv,mpegts,mpeg,ogg,asf,mxf,ivf,dv"
 # A header may overstate the length by a little; by more than this, the file was cut short.
 MISSING_SECONDS, MISSING_SHARE = 1.5, 0.03
+# Frames timed before earlier ones for longer than this are no glitch, and no time in the file means one frame.
+BEHIND_SECONDS = 1.5
 EPSILON_SECONDS = 1e-3
 
 
@@ -72,6 +77,7 @@ def upright(frame: av.VideoFrame, stream: VideoStream, short_side: int | None = 
     scale = min(1.0, short_side / min(width, height)) if short_side else 1.0
     size = max(1, round(width * scale)), max(1, round(height * scale))
     image: Image.Image = frame.to_image(width=size[0], height=size[1], interpolation="BICUBIC")  # type: ignore[no-untyped-call]
+    image = standard_range(image, frame.color_trc)
     if (display := frame.side_data.get("DISPLAYMATRIX")) is None:
         return image
     # The matrix sends (x, y) to (a x + c y, b x + d y).
@@ -81,6 +87,15 @@ def upright(frame: av.VideoFrame, stream: VideoStream, short_side: int | None = 
     if a < 0:
         image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
     return image.transpose(Image.Transpose.FLIP_TOP_BOTTOM) if d < 0 else image
+
+
+def decoded(packet: "av.Packet[Any]") -> list[Any]:
+    """The packet's frames. As in a player, a damaged packet costs its frames and not the video."""
+    # Theora repeats a frame with an empty packet. Only the last packet, which has no time, ends the stream.
+    if packet.size or (packet.pts is None and packet.dts is None):
+        with suppress(av.FFmpegError):
+            return packet.decode()
+    return []
 
 
 class FrameSampler:
@@ -107,10 +122,17 @@ class FrameSampler:
 
     def _showings(self) -> Iterator[tuple[av.VideoFrame, float]]:
         """Each frame, with the time at which it leaves the screen."""
-        shown, since = None, 0.0
+        shown, since, latest, behind_seconds = None, 0.0, 0.0, 0.0
         interval = 1 / float(self._stream.guessed_rate or 25)
         for frame in self._decoded():
             start = since + interval if frame.pts is None else frame.time - self._origin
+            latest = max(latest, start)
+            behind_seconds = behind_seconds + interval if start < latest - interval else 0.0
+            if behind_seconds > BEHIND_SECONDS:
+                raise BadInputError(
+                    f"Its clock starts again at {clock(latest)}, as when recordings are joined end to end. "
+                    "`ffmpeg -i FILE -c copy NEW.mp4` mends that."
+                )
             if shown is not None:
                 yield shown, start
             shown, since = frame, start
@@ -129,9 +151,7 @@ class FrameSampler:
                 end = float((stamp + (packet.duration or 0)) * packet.time_base) - self._origin
                 self.seconds = max(self.seconds, end)
             if packet.stream.index == self._stream.index:
-                # As in a player, one damaged packet costs its frames and not the video.
-                with suppress(av.InvalidDataError):
-                    yield from self._stream.decode(packet)
+                yield from decoded(packet)
 
 
 def frame_at(path: Path, seconds: float, short_side: int | None = None) -> Image.Image:
@@ -144,11 +164,10 @@ def frame_at(path: Path, seconds: float, short_side: int | None = None) -> Image
             if from_middle := seconds > lead_seconds:
                 container.seek(int((target - lead_seconds) * av.time_base))
             shown = None
-            with suppress(av.InvalidDataError):
-                for frame in container.decode(stream):
-                    if frame.pts is not None and frame.time > target and (shown is not None or from_middle):
-                        break
-                    shown = frame
+            for frame in (frame for packet in container.demux(stream) for frame in decoded(packet)):
+                if frame.pts is not None and frame.time > target and (shown is not None or from_middle):
+                    break
+                shown = frame
             if shown is not None:
                 return upright(shown, stream, short_side)
     raise BadInputError("No frame of the video can be decoded.")

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from core.errors import BadInputError
-from store.media import FrameSampler, frame_at, open_media
+from store.media import FrameSampler, decoded, frame_at, open_media
 from tests.footage import COLOURS, colour_of, write_video
 
 SCENES = [("red", 2), ("green", 1), ("blue", 2)]
@@ -118,3 +118,32 @@ def test_a_playlist_posing_as_a_video_opens_nothing(tmp_path):
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile private.mp4\n")
     with pytest.raises(BadInputError, match="not a video"):
         sampled(tmp_path / "list.mp4")
+
+
+def test_recordings_joined_end_to_end_are_refused_and_not_half_read(tmp_path):
+    path = write_video(tmp_path / "joined.ts", SCENES)
+    path.write_bytes(path.read_bytes() * 2)
+    with pytest.raises(BadInputError, match="clock starts again at 0:04"):
+        sampled(path)
+
+
+def test_an_empty_packet_repeats_a_frame_and_does_not_end_the_video(tmp_path):
+    with open_media(write_video(tmp_path / "a.mp4", SCENES)) as container:
+        frames = []
+        for packet in container.demux():
+            empty = av.Packet(0)
+            empty.stream, empty.pts = packet.stream, 0
+            frames += [*decoded(empty), *decoded(packet)]
+    assert len(frames) == 25
+
+
+@pytest.mark.parametrize(
+    ("transfer", "signal"), [(16, (130, 107, 78)), (18, (161, 116, 67))], ids=["PQ", "HLG"]
+)
+def test_hdr_frames_get_their_ordinary_colours(tmp_path, transfer, signal):
+    with av.open(str(tmp_path / "phone.mov"), "w") as container:
+        stream = container.add_stream("libx264", rate=1)
+        stream.width, stream.height, stream.codec_context.color_trc = 64, 48, transfer
+        frame = av.VideoFrame.from_image(Image.new("RGB", (64, 48), signal))
+        container.mux([*stream.encode(frame), *stream.encode()])
+    assert frame_at(tmp_path / "phone.mov", 0).getpixel((9, 9)) == pytest.approx((220, 120, 60), abs=20)
