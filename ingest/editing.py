@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from core.errors import BadInputError, ConflictError, NotFoundError
-from core.names import name_key
-from core.records import Corrections, Document, Segment, Video
+from core.names import name_key, step_id
+from core.records import Corrections, Document, Rule, Segment, Video
 from core.task import Task
 from ingest.indexer import Indexer
 from store.stores import Stores
@@ -65,12 +65,12 @@ class Editor:
 
     def rename_step(self, task: str, step: str, name: str) -> str:
         def edit(task: Task, corrections: Corrections) -> Corrections:
-            step_id = find_step(task, step)
+            renamed = find_step(task, step)
             if any(
-                other != step_id and name_key(name) == name_key(task.steps[other]) for other in task.steps
+                other != renamed and name_key(name) == name_key(task.steps[other]) for other in task.steps
             ):
                 raise ConflictError(f"{task.name!r} already has a step {name!r}. Merge the two instead.")
-            return corrections.model_copy(update={"names": corrections.names | {step_id: name}})
+            return corrections.model_copy(update={"names": corrections.names | {renamed: name}})
 
         return self.correct(task, edit)
 
@@ -106,6 +106,7 @@ class Editor:
                 )
             moved = Video(**dict(video) | {"task": task, "task_source": "given"})
             with self._indexer.change(videos=[video.id], tasks=[video.task_id, moved.task_id]):
+                carry_step_corrections(self._stores, video.task_id, moved.task_id)
                 carry_corrections(self._stores, video, moved)
                 self._library.videos.put(video.id, moved)
         return moved
@@ -128,6 +129,38 @@ def carry_corrections(stores: Stores, old: Video, new: Video) -> None:
         target = shelf.get(new.task_id) or Corrections(task_id=new.task_id)
         shelf.put(new.task_id, _with_segments(target, new, before.segments[old.id]))
         shelf.put(before.task_id, _with_segments(shelf.get(before.task_id) or before, old, None))
+
+
+def carry_step_corrections(stores: Stores, old_task: str | None, new_task: str | None) -> None:
+    """A task that begins with another's video, as when its folder is renamed, gets its names, merges and rules.
+
+    Call it before the records change: a step's id is worked out again from its label.
+    """
+    library = stores.library
+    before = library.corrections.get(old_task or "")
+    if before is None or new_task is None or stores.graph.task(new_task):
+        return
+    records, inference = stores.task_records(before.task_id), library.inferences.get(before.task_id)
+    segments = [
+        *(video.segments for video in records.videos),
+        *before.segments.values(),
+        *(inference.segments.values() if inference else ()),
+    ]
+    labels = {segment.step for some in segments for segment in some}
+    labels |= {instruction.label for document in records.documents for instruction in document.instructions}
+    ids = {step_id(before.task_id, label): step_id(new_task, label) for label in labels}
+    ids = {step: step_id(new_task, name) for step, name in before.names.items()} | ids
+    carried = {
+        "names": {ids[step]: name for step, name in before.names.items()},
+        "merges": {ids[a]: ids[b] for a, b in before.merges.items() if a in ids and b in ids},
+        "rules": tuple(
+            Rule(step=ids[rule.step], needs=ids[rule.needs], holds=rule.holds)
+            for rule in before.rules
+            if rule.step in ids and rule.needs in ids
+        ),
+    }
+    target = library.corrections.get(new_task) or Corrections(task_id=new_task)
+    library.corrections.put(new_task, target.model_copy(update=carried))
 
 
 def _with_segments(corrections: Corrections, video: Video, segments: Sequence[Segment] | None) -> Corrections:

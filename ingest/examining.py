@@ -15,6 +15,7 @@ from core.names import pixelless_video_id
 from core.records import Video
 from ingest.embedding import embed_video, read_features
 from ingest.jobs import CancelledError
+from ingest.merging import last_end
 from ingest.readers.captions import embedded_captions, read_captions
 from ingest.readers.chapters import VideoInfo, container_chapters, read_info
 from ingest.sources import VideoSource, shown
@@ -94,11 +95,10 @@ class Examiner:
             video = self._media(source.media, "speech" in facts, report)
             own = () if info.chapters else video.segments
             return Video(**dict(video) | facts | {"segments": (*segments, *own)})
-        ends = [part.end_seconds for part in (*segments, *facts.get("speech", ()))]
         stated = (annotation and annotation.duration_seconds) or info.duration_seconds
         return Video(
             id=pixelless_video_id(facts["task"], source.name),
-            duration_seconds=stated or max(ends, default=0.0),
+            duration_seconds=stated or last_end(segments, facts.get("speech", ())),
             segments=segments,
             **facts,
         )

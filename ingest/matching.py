@@ -1,5 +1,6 @@
 """Finds the video that an annotation, or captions that came alone, speak of."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -7,6 +8,8 @@ from pathlib import Path, PurePosixPath
 from core.errors import ConflictError
 from core.media import video_name
 from core.names import name_key
+
+YOUTUBE_ID_LENGTH = 11
 
 
 @dataclass(frozen=True)
@@ -23,16 +26,33 @@ def bare_name(reference: str) -> str:
     return video_name(reference.rpartition("/")[2])
 
 
+def same_name(a: str, b: str) -> bool:
+    """Monday and MONDAY are monday, but ids such as aBcD and AbcD are told apart by their case."""
+    return name_key(a) == name_key(b) and (a == b or not all(map(_is_code, (a, b))))
+
+
+def is_youtube_id(name: str) -> bool:
+    """What data sets name their videos by. Unlike `monday`, it means one video wherever it is met."""
+    return len(name) == YOUTUBE_ID_LENGTH and _is_code(name)
+
+
+def _is_code(name: str) -> bool:
+    plain = (name.lower(), name.upper(), name.title(), name.capitalize())
+    return name not in plain and re.fullmatch(r"[A-Za-z0-9_-]+", name) is not None
+
+
 def choose_video(
     reference: str,
     task: str | None,
     folder: Path,
     candidates: Sequence[Candidate],
     claimed: Collection[str] = (),
+    twin: str | None = None,
 ) -> int | None:
     """The index of the candidate meant by a file in `folder`, or None when the video is not among them.
 
     `claimed` holds the other tasks under which the same file names this video; a video of one of those is theirs.
+    `twin` is another video of the same name and task; a file must then have what sets `reference` apart from it.
     """
     name, written = bare_name(reference), PurePosixPath(name_key(reference))
     task_key = name_key(task or "")
@@ -45,18 +65,32 @@ def choose_video(
         found = tuple(map(name_key, candidate.path.parent.parts)) if candidate.path else ()
         return bool(wanted) and found[-len(wanted) :] == wanted
 
+    def same_file_name(candidate: Candidate) -> bool:
+        return candidate.path is not None and name_key(candidate.path.name) == written.name
+
+    def is_beside(candidate: Candidate) -> bool:
+        return candidate.path is not None and candidate.path.parent == folder
+
     def is_eligible(candidate: Candidate) -> bool:
-        # Without a file to go by, letter case is all that tells two YouTube ids apart.
-        named = name_key(candidate.name) == name_key(name) if candidate.path else candidate.name == name
-        available = candidate.free and name_key(candidate.task or "") not in claimed
-        return named and (task is None or same_task(candidate) or available)
+        if not same_name(candidate.name, name):
+            return False
+        if twin is not None:
+            if PurePosixPath(name_key(twin)).parent == written.parent:
+                return same_file_name(candidate)
+            return same_folders(candidate) if written.parent.parts else is_beside(candidate)
+        unclaimed = name_key(candidate.task or "") not in claimed
+        return (
+            task is None
+            or same_task(candidate)
+            or (unclaimed and (candidate.free or same_folders(candidate)))
+        )
 
     preferences: list[Callable[[Candidate], bool]] = [
         same_folders,
         lambda c: task is not None and same_task(c),
-        lambda c: c.path is not None and name_key(c.path.name) == written.name,
+        same_file_name,
         lambda c: c.name == name,
-        lambda c: c.path is not None and c.path.parent == folder,
+        is_beside,
         lambda c: c.path is not None and c.path.is_relative_to(folder),
     ]
     found = [index for index, candidate in enumerate(candidates) if is_eligible(candidate)]

@@ -1,10 +1,16 @@
 """Joins what an ingest found out about a video with what the library knew. Nothing known is lost."""
 
+from collections.abc import Sequence
+
 from core.names import pixelless_video_id
-from core.records import SOURCES_BY_RANK, Video
+from core.records import SOURCES_BY_RANK, Interval, Video
 
 TASK_RANK = {"given": 4, "annotation": 3, "folder": 2, "inferred": 1, None: 0}
 SPEECH_RANK = {"captions": 3, "embedded": 2, "whisper": 1, None: 0}
+
+
+def last_end(*intervals: Sequence[Interval]) -> float:
+    return max((interval.end_seconds for some in intervals for interval in some), default=0.0)
 
 
 def merge_video(known: Video, found: Video, found_wins: bool = True) -> Video:
@@ -19,7 +25,11 @@ def merge_video(known: Video, found: Video, found_wins: bool = True) -> Video:
         for segment in [s for s in winner.segments if s.source == source]
         or [s for s in other.segments if s.source == source]
     )
-    duration = file.duration_seconds if file.file else max(known.duration_seconds, found.duration_seconds)
+    # Without a file, a length that no source stated is where the steps and speech end, and follows their edits.
+    stated = [
+        v.duration_seconds for v in (winner, other) if v.duration_seconds != last_end(v.segments, v.speech)
+    ]
+    duration = file.duration_seconds if file.file else next(iter(stated), last_end(segments, speech.speech))
     return Video(
         id=file.id if file.file else pixelless_video_id(task.task, known.name),
         name=file.name if file.file else known.name,

@@ -8,15 +8,13 @@ from pathlib import Path
 from core.encoders import PRECOMPUTED, canonical_encoder
 from core.errors import BadInputError
 from core.jobs import IngestRequest, Outcome, Status
-from core.names import name_key, task_id
+from core.names import task_id
 from core.records import Document, Video
+from ingest.annotating import attach_annotations
 from ingest.examining import Examiner, content_id, reading
 from ingest.filing import Filing
 from ingest.indexer import Indexer
 from ingest.jobs import Progress
-from ingest.matching import Candidate, bare_name, choose_video
-from ingest.readers.annotation import Annotation
-from ingest.readers.annotations import read_annotations
 from ingest.readers.documents import read_document
 from ingest.sources import Sources, VideoSource, find_sources, shown
 from ingest.task_inference import adopt_videos
@@ -40,6 +38,7 @@ class Ingestion:
         self._videos: list[tuple[VideoSource, Video]] = []
         self._documents: list[tuple[Path, Document]] = []
         self._annotated: dict[Path, Counter[Status]] = defaultdict(Counter)
+        self._notes: dict[Path, str] = {}
 
     def run(self, frames_per_second: float) -> None:
         self._progress.report(0, "Looking at the files")
@@ -53,15 +52,13 @@ class Ingestion:
         self._outcomes += sources.skipped
         if not (sources.videos or sources.annotations or sources.documents or sources.skipped):
             raise BadInputError("There are no videos, captions, annotations or documents there.")
-        for path in sources.annotations:
-            with reading(path, self._outcomes):
-                self._attach_annotations(path, read_annotations(path))
+        attach_annotations(sources, self._request.task, self._outcomes)
         try:
             self._examine_all(Examiner(self._stores, self._models, frames_per_second, self._outcomes))
         finally:
             self._file_batch()
             for path, counts in self._annotated.items():
-                self._outcomes.append(_annotation_outcome(path, counts))
+                self._outcomes.append(_annotation_outcome(path, counts, self._notes.get(path, "")))
         adopt_videos(self._stores, self._models, self._indexer, self._outcomes)
 
     def _choose_encoder(self) -> None:
@@ -74,31 +71,6 @@ class Ingestion:
             if name != PRECOMPUTED:
                 self._models.frame_encoder(name)
             library.adopt_encoder(name)
-
-    def _attach_annotations(self, path: Path, annotations: list[Annotation]) -> None:
-        """Gives each annotation to the files of its video, or makes it a video of its own."""
-        given, sources = self._request.task, self._sources
-        named, claims = defaultdict(list), defaultdict(set)
-        for source in sources.videos:
-            if source.annotation is None:
-                named[name_key(source.name)].append(source)
-        for annotation in annotations:
-            claims[bare_name(annotation.video)].add(name_key(given or annotation.task or ""))
-        all_tasks = set().union(*claims.values()) - {""}
-        sources.retask_folder(path, {annotation.task for annotation in annotations if annotation.task})
-        for annotation in annotations:
-            name, task = bare_name(annotation.video), given or annotation.task
-            others = [source for source in named[name_key(name)] if source.annotation is None]
-            candidates = [
-                Candidate(s.name, given or s.folder_task, s.media or s.captions, True) for s in others
-            ]
-            with reading(path, self._outcomes):
-                index = choose_video(annotation.video, task, path.parent, candidates, all_tasks)
-                if index is None:
-                    sources.videos.append(VideoSource(name, path.parent, sources.folder_tasks[path]))
-                source = sources.videos[-1] if index is None else others[index]
-                source.annotation, source.annotation_file = annotation, path
-                source.claimed = frozenset(claims[name] - {"", name_key(task or "")})
 
     def _examine_all(self, examiner: Examiner) -> None:
         sources = self._sources
@@ -138,8 +110,9 @@ class Ingestion:
         videos, documents, self._videos, self._documents = self._videos, self._documents, [], []
         outcomes = []
         with self._indexer.lock:
-            names = [video.name for _, video in videos]
-            filing = Filing(self._stores, self._models, names, self._sources.folder_tasks)
+            records: list[Video | Document] = [record for _, record in videos]
+            records += [record for _, record in documents]
+            filing = Filing(self._stores, self._models, records, self._sources.folder_tasks)
             for path, document in documents:
                 given = self._request.task is not None
                 titled = not given and self._sources.folder_tasks[path] is None
@@ -166,6 +139,8 @@ class Ingestion:
                 outcomes.append(Outcome(file=shown(source.annotation_file), status="failed", message=fault))
         if _main_file(source) != source.annotation_file:
             outcomes.append(Outcome(file=shown(_main_file(source)), status=status, message=note, id=video.id))
+        elif note:
+            self._notes.setdefault(_main_file(source), note)
         return outcomes
 
 
@@ -187,6 +162,8 @@ def _annotation_fault(video: Video) -> str | None:
     return None
 
 
-def _annotation_outcome(path: Path, counts: Counter[Status]) -> Outcome:
+def _annotation_outcome(path: Path, counts: Counter[Status], note: str) -> Outcome:
     status: Status = "added" if counts["added"] else "updated" if counts["updated"] else "unchanged"
-    return Outcome(file=shown(path), status=status, message=f"Steps of {counts.total():,} video(s).")
+    return Outcome(
+        file=shown(path), status=status, message=f"Steps of {counts.total():,} video(s). {note}".strip()
+    )

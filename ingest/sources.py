@@ -19,7 +19,8 @@ from ingest.readers.kinds import Kind, classify
 PLAIN_FOLDER = re.compile(
     r"(my )?(videos?|clips?|movies|films?|media|recordings|footage|takes|raw|features?|captions?|subtitles?|subs|"
     r"transcripts?|documents?|docs?|manual|guide|pages?|recipe|.*(recipes|manuals|guides)|markdown|html|pdfs?|"
-    r"wikihow|tutorials|how-?tos?|"
+    r"wikihow|tutorials|how-?tos?|labels?|annotations?|raw[ _-]?(videos?|footage)|"
+    r"\d{3}[a-z_][a-z\d_]{4}|private|avchd|bdmv|stream|m4root|"  # A camera's card, as in DCIM/100GOPRO.
     r"data(set)?|downloads?|desktop|dcim|camera( roll)?|te?mp|files|uploads?|inbox|examples?|samples?|new folder|"
     r"train(ing)?|val(idation)?|test(ing)?|(day|take|session)?[\d\W_]*)"
 )
@@ -39,6 +40,8 @@ class VideoSource:
     annotation_file: Path | None = None
     # The other tasks under which the annotation's file names a video of this name.
     claimed: frozenset[str] = frozenset()
+    # Another video of this name and task in the annotation's file: only their paths tell the two apart.
+    twin: str | None = None
 
 
 @dataclass
@@ -100,6 +103,8 @@ def find_sources(paths: Sequence[Path], features: bool, is_task: Callable[[str],
     for path in by_kind["other"]:
         status = "failed" if path in paths else "skipped"
         cause = "Not a video, captions, annotations or a document."
+        if not path.suffix:
+            cause = "Its name has no extension, such as .mp4, to tell what it is."
         sources.skipped.append(Outcome(file=shown(path), status=status, message=cause))
     return sources
 
@@ -137,7 +142,7 @@ def _walk(root: Path, sources: Sources) -> Iterator[Path]:
     seen = set()
     for name, folders, files in os.walk(root, onerror=unreadable, followlinks=True):
         folder = Path(name)
-        if folder.resolve() in seen or (folder / "library.json").exists():
+        if folder.resolve() in seen or ("library.json" in files and "jobs" in folders):
             folders.clear()
             continue
         seen.add(folder.resolve())

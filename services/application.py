@@ -3,10 +3,11 @@
 import os
 from pathlib import Path
 
-from pydantic import JsonValue
+from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from core.encoders import canonical_encoder
 from core.jobs import IngestRequest, Job
+from core.records import Text
 from core.settings import Settings
 from ingest.editing import Editor
 from ingest.indexer import Indexer
@@ -32,7 +33,8 @@ class Application:
         self.runs = Runs(self.stores, self.models, settings)
 
     def ingest(self, request: IngestRequest, uploaded: bool = False) -> Job:
-        request = request.model_copy(update={"encoder": request.encoder or self.settings.encoder})
+        encoder = request.encoder or self.settings.encoder
+        request = request.model_copy(update={"encoder": encoder, "task": _task_name(request.task)})
         library, paths = self.stores.library, [Path(path) for path in request.paths]
 
         def work(progress: Progress) -> None:
@@ -70,3 +72,11 @@ class Application:
         self.runs.close()
         with self.indexer.lock:
             self.stores.close()
+
+
+def _task_name(task: str | None) -> str | None:
+    """A blank task is none."""
+    try:
+        return TypeAdapter(Text).validate_python(task)
+    except ValidationError:
+        return None

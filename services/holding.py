@@ -9,6 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from core.errors import UnavailableError
+
 ADDRESS = ".server.json"
 GUESTS = ".guests"
 
@@ -26,6 +28,8 @@ def take_library(folder: Path) -> FileLock | None:
         lock.acquire(blocking=False)
     except Timeout:
         return None
+    except OSError as error:
+        raise UnavailableError(f"Can't use {folder} as a library: {error.strerror}.") from error
     (folder / ADDRESS).unlink(missing_ok=True)
     return lock
 

@@ -1,6 +1,7 @@
 """The library folder, the one source of truth. docs/library.md describes the format."""
 
 import json
+import re
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -53,6 +54,11 @@ def check_folder(folder: Path) -> None:
             f"{folder} holds other files and is no Stepsight library. Give --library a new or empty folder, "
             "and your videos to `stepsight ingest`."
         )
+
+
+def _spelt(path: Path) -> str:
+    """JSON can't carry a name's bytes that are not UTF-8. Each is kept behind a NUL, which no path has."""
+    return re.sub("[\udc80-\udcff]", lambda byte: "\0" + chr(ord(byte[0]) - 0xDC00), str(path))
 
 
 class Library:
@@ -141,13 +147,13 @@ class Library:
         inside = path.is_relative_to(self.uploads)
         status = path.stat()
         return StoredFile(
-            path=path.relative_to(self.folder).as_posix() if inside else str(path),
+            path=path.relative_to(self.folder).as_posix() if inside else _spelt(path),
             size_bytes=status.st_size,
             modified_ns=status.st_mtime_ns,
         )
 
     def path_of(self, file: StoredFile) -> Path:
-        return self.folder / file.path
+        return self.folder / re.sub("\0(.)", lambda byte: chr(0xDC00 + ord(byte[1])), file.path)
 
     def is_present(self, file: StoredFile) -> bool:
         """By size alone: copying a folder or restoring a backup changes its files' times."""

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import TypeVar
 
 from core.encoders import PRECOMPUTED
-from core.errors import ConflictError, NotFoundError
+from core.errors import BadInputError, ConflictError, NotFoundError
 from core.media import video_name
 from core.names import name_key, task_id
 from core.records import Corrections, Document, Video
@@ -139,7 +139,10 @@ def _vector_store(settings: Settings, library: Library) -> VectorStore:
     from store.vectors.qdrant import QdrantVectors
 
     key = settings.qdrant_key.get_secret_value() if settings.qdrant_key else None
-    client = QdrantClient(settings.qdrant_url, api_key=key, timeout=30, check_compatibility=False)
+    try:
+        client = QdrantClient(settings.qdrant_url, api_key=key, timeout=30, check_compatibility=False)
+    except ValueError as error:
+        raise BadInputError("STEPSIGHT_QDRANT_URL must look like http://localhost:6333.") from error
     return QdrantVectors(client, library.manifest.id)
 
 

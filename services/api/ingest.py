@@ -28,9 +28,7 @@ def accepted(job: Job, response: Response) -> Job:
 
 def _upload(app: Application, files: list[UploadFile], task: str | None, approved: bool = False) -> Job:
     paths = save_uploads(app.stores.library, ((file.filename or "", file.file) for file in files))
-    request = IngestRequest(
-        paths=tuple(map(str, paths)), task=(task or "").strip() or None, approved=approved
-    )
+    request = IngestRequest(paths=tuple(map(str, paths)), task=task, approved=approved)
     return app.ingest(request, uploaded=True)
 
 

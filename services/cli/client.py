@@ -1,5 +1,6 @@
 """Reaches a library through the server that holds it or, with none running, through one of its own."""
 
+import json
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -36,7 +37,9 @@ class Client:
         return self.call("GET", path, params=_given(parameters))
 
     def post(self, path: str, **fields: Any) -> Any:
-        return self.call("POST", path, json=_given(fields))
+        # Escaped to ASCII, which also carries a file name that is not UTF-8.
+        body = json.dumps(_given(fields))
+        return self.call("POST", path, content=body, headers={"Content-Type": "application/json"})
 
     def call(self, method: str, path: str, **options: Any) -> Any:
         with self.stream(method, path, **options) as response:

@@ -15,6 +15,7 @@ from services.cli.options import JsonOption, LibraryOption
 from services.cli.output import plain, print_json, say
 
 commands = typer.Typer()
+NAMED_SKIPS = 5
 
 
 @commands.command()
@@ -68,20 +69,13 @@ def ingest(
     if encoder and Path(encoder).is_dir():
         encoder = str(Path(encoder).resolve())
     with connect(library) as client:
-        job = client.post(
-            "/local/ingest", paths=sources, task=task or None, encoder=encoder, approved=approved
-        )
+        job = client.post("/local/ingest", paths=sources, task=task, encoder=encoder, approved=approved)
         job = watch_job(client, job)
     counts = Counter(outcome["status"] for outcome in job["files"])
     if as_json:
         print_json(job)
     else:
-        for outcome in job["files"]:
-            if outcome["message"]:
-                say(
-                    f"{outcome['status']}: {outcome['file']}: {outcome['message']}",
-                    outcome["status"] == "failed",
-                )
+        _say_outcomes(job["files"])
         if counts:
             say("Files: " + ", ".join(f"{count} {status}" for status, count in sorted(counts.items())) + ".")
     require_done(job)
@@ -133,6 +127,20 @@ def watch_job(client: Client, job: Any) -> Any:
 def require_done(job: Any) -> None:
     if job["state"] != "done":
         raise StepsightError(job["error"] or "Cancelled. What was finished is kept.")
+
+
+def _say_outcomes(outcomes: list[Any]) -> None:
+    """A folder of photos takes a few lines, so that it does not push the failures off the screen."""
+    skipped: Counter[str] = Counter()
+    for outcome in outcomes:
+        status, message = outcome["status"], outcome["message"]
+        if status == "skipped":
+            skipped[message] += 1
+        if message and (status != "skipped" or skipped[message] <= NAMED_SKIPS):
+            say(f"{status}: {outcome['file']}: {message}", status == "failed")
+    for message, count in skipped.items():
+        if count > NAMED_SKIPS:
+            say(f"skipped: {count - NAMED_SKIPS:,} more, which --json lists: {message}")
 
 
 def _existing(paths: list[Path]) -> list[Path]:

@@ -17,6 +17,9 @@ DELETE_BATCH = 10_000
 class Neo4jEngine:
     def __init__(self, uri: str, auth: tuple[str, str] | None, database: str) -> None:
         try:
+            # The driver takes http too, but that is the address of Neo4j Browser, given by mistake.
+            if uri.lower().startswith("http"):
+                raise ValueError(uri)
             self._driver = neo4j.GraphDatabase.driver(
                 uri,
                 auth=auth,

@@ -50,6 +50,30 @@ def test_a_bad_file_is_named_and_fails_the_command(stepsight, tmp_path):
     assert "Files: 1 added, 1 failed." in done.stdout
 
 
+def test_odd_bytes_in_a_name_and_a_heap_of_photos_do_no_harm(stepsight, tmp_path):
+    folder = tmp_path / os.fsdecode(b"th\xe9")
+    folder.mkdir()
+    (tmp_path / "steps.csv").rename(folder / "steps.csv")
+    for number in range(20):
+        (folder / f"{number}.jpg").touch()
+    lines = stepsight("ingest", folder).stdout.splitlines()
+    assert (len(lines), lines[-1]) == (8, "Files: 1 added, 20 skipped.")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("STEPSIGHT_NEO4J_URI", "http://", "must look like bolt://"),
+        ("STEPSIGHT_QDRANT_URL", "http://localhost:port", "must look like http://"),
+        ("STEPSIGHT_LIBRARY", "{}/steps.csv/library", "Not a directory"),
+    ],
+)
+def test_a_wrong_setting_gets_one_line(stepsight, environment, tmp_path, name, value, cause):
+    environment[name] = value.format(tmp_path)
+    [line] = stepsight("tasks", status=1).stderr.splitlines()
+    assert cause in line
+
+
 def test_serving_beyond_loopback_needs_a_key(stepsight):
     assert "Set STEPSIGHT_API_KEY" in stepsight("serve", "--host", "0.0.0.0", status=1).stderr
 
