@@ -10,6 +10,17 @@ from core.errors import UnavailableError
 log = logging.getLogger(__name__)
 
 
+def transformers_folder(name: str) -> Path:
+    """The folder of a model that transformers is about to load."""
+    import transformers
+
+    folder = model_folder(name, "model*.safetensors", ("*.json", "*.txt", "*.jinja"))
+    # Its loading bar and its advice to programmers would break up a command's output.
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    return folder
+
+
 def model_folder(name: str, weights: str, others: Sequence[str] = ("*.json", "*.txt")) -> Path:
     """The folder of the model `name`, with the files that match `weights`. A cached model needs no network."""
     if Path(name).is_dir():

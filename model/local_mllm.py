@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from PIL.Image import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor, TextIteratorStreamer
 
@@ -19,7 +18,6 @@ class LocalMllm:
     """Answers one question at a time; others wait their turn."""
 
     def __init__(self, folder: Path, device: torch.device) -> None:
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         self._dtype, self._device = fast_dtype(device), device
         self._processor = AutoProcessor.from_pretrained(folder)  # type: ignore[no-untyped-call]
         # Split into tiles, one frame would cost seventeen.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from core.encoders import CPU_DEFAULT, GPU_DEFAULT, canonical_encoder
 from core.settings import Settings
-from model.hub import model_folder
+from model.hub import model_folder, transformers_folder
 from model.sentences import SentenceEncoder
 from model.voice import VoiceDetector
 
@@ -58,7 +58,7 @@ class Models:
         def load() -> "Transcriber":
             from model.transcriber import Transcriber
 
-            return Transcriber(model_folder(self._settings.transcriber, "model.safetensors"), self.device())
+            return Transcriber(transformers_folder(self._settings.transcriber), self.device())
 
         return self._once("transcriber", load)
 
@@ -66,7 +66,7 @@ class Models:
         def load() -> "Reranker":
             from model.reranker import Reranker
 
-            return Reranker(model_folder(self._settings.reranker, "model.safetensors"), self.device())
+            return Reranker(transformers_folder(self._settings.reranker), self.device())
 
         return self._once("reranker", load)
 
@@ -79,9 +79,7 @@ class Models:
                 return RemoteMllm(url, name, key.get_secret_value() if key else None)
             from model.local_mllm import LocalMllm
 
-            return LocalMllm(
-                model_folder(name, "model*.safetensors", ("*.json", "*.txt", "*.jinja")), self.device()
-            )
+            return LocalMllm(transformers_folder(name), self.device())
 
         return self._once("mllm", load)
 

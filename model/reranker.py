@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-import transformers
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 MAX_TOKENS = 160
@@ -14,7 +13,6 @@ BATCH_SIZE = 8
 
 class Reranker:
     def __init__(self, folder: Path, device: torch.device) -> None:
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._model = AutoModelForSequenceClassification.from_pretrained(folder).to(device).eval()
         self._device = device

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from core.records import Utterance
@@ -25,9 +24,6 @@ LOOP_COMPRESSION = 2.4
 
 class Transcriber:
     def __init__(self, folder: Path, device: torch.device) -> None:
-        # Its progress bar and its advice to programmers would break up the ingest display.
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         processor: Any = WhisperProcessor.from_pretrained(folder)
         self._features, self._tokenizer = processor.feature_extractor, processor.tokenizer
         model: Any = WhisperForConditionalGeneration.from_pretrained(folder, dtype=fast_dtype(device))
