@@ -1,6 +1,6 @@
 """Which steps a run of a task must contain, given the way of doing it that the person has taken."""
 
-from collections.abc import Sequence
+import re
 
 import numpy as np
 
@@ -8,31 +8,48 @@ from core.orders import (
     RULE_WEIGHT,
     Flags,
     Integers,
-    Order,
     nearly_always,
+    step_numbers,
+    task_orders,
     times_done,
     weights_of,
 )
+from core.task import Task
 
 # A step is due more than once only where at least this weight of orders repeats it, and nearly all do.
 REPEAT_WEIGHT = 3.0
+# "Optional: add sugar" and "Add milk (optional)", but not "Add the eggs and nuts (optional) to the bowl".
+_OPTIONAL = re.compile(
+    r"^(?:[(\[]optional[)\]]|optional\s*[:.\u2013\u2014-]|optionally\b)"
+    r"|^[^.,]*(?:[(\[]optional[)\]]|[,\u2013\u2014-] optional)(?:[.:]|$)",
+    re.I,
+)
+
+
+def says_optional(step_name: str) -> bool:
+    return _OPTIONAL.search(step_name) is not None
 
 
 class Expectations:
     """Approved documents alone say what is required. Without one, all videos and documents do."""
 
-    def __init__(self, orders: Sequence[Order], pinned: Flags) -> None:
-        governing = [order for order in orders if order.kind == "approved"] or list(orders)
+    def __init__(self, task: Task, pinned: Flags) -> None:
+        orders = task_orders(task)
+        governing = [order for order in orders if order.kind == "approved"] or orders
         self._pinned = pinned
         self._times = times_done(governing, len(pinned))
         self._has = self._times > 0
         self._weights = weights_of(governing)
         self._written = np.array([order.kind != "video" for order in governing], bool)
+        documented = self._has[self._written].any(axis=0)
+        self._waived = documented & np.array(
+            [says_optional(task.steps[step]) for step in step_numbers(task)], bool
+        )
         self.approved = any(order.kind == "approved" for order in governing)
 
     def optional(self) -> Flags:
         """The steps that a run can do without, those of a branch among them."""
-        required = nearly_always(self._weights @ self._has, self._weights.sum())
+        required = nearly_always(self._weights @ self._has, self._weights.sum()) & ~self._waived
         return np.asarray(~(required | self._pinned[:, required].any(axis=1)))
 
     def due(self, done: Flags) -> Integers:
@@ -54,6 +71,7 @@ class Expectations:
                 if not repeated.any():
                     break
                 due += repeated
+        due[self._waived & ~done] = 0
         return np.asarray(np.maximum(due, self._pinned[:, done | (due > 0)].any(axis=1)))
 
     def _companions(self, steps: Flags) -> Flags:

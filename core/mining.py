@@ -9,7 +9,7 @@ import numpy as np
 
 from core.expectations import Expectations
 from core.graph import Step, TaskGraph, Transition
-from core.orders import Flags, step_numbers, task_orders
+from core.orders import Flags, step_numbers
 from core.prerequisites import mine_ordering, prerequisites
 from core.task import Task
 
@@ -22,7 +22,7 @@ def mine_graph(task: Task) -> TaskGraph:
     ends = Counter(steps[-1] for steps in seen)
     numbers = step_numbers(task)
     ordering = mine_ordering(task)
-    optional = Expectations(task_orders(task), ordering.pinned).optional()
+    optional = Expectations(task, ordering.pinned).optional()
     return TaskGraph(
         id=task.id,
         name=task.name,

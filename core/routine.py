@@ -37,7 +37,7 @@ class Routine:
 
     @cached_property
     def expectations(self) -> Expectations:
-        return Expectations(self.orders, self.ordering.pinned)
+        return Expectations(self.task, self.ordering.pinned)
 
     @cached_property
     def habits(self) -> Habits:

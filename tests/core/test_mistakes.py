@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.mistakes import find_mistakes, usual_order
 from core.routine import Routine
-from tests.sequences import routine_of, tasks
+from tests.sequences import routine_of, task_of, tasks
 
 CHAIN = routine_of(["abcde"] * 14)
 
@@ -128,3 +130,25 @@ def test_each_mistake_points_at_its_step(task, steps, finished):
             assert 0 <= mistake.index <= len(steps) - (not finished)
         else:
             assert steps[mistake.index] == mistake.step
+
+
+@pytest.mark.parametrize("kind", ["documents", "approved"])
+@pytest.mark.parametrize(
+    ("name", "optional"),
+    [
+        ("Add milk (optional).", True),
+        ("Optional: add milk", True),
+        ("(Optional) Add milk", True),
+        ("Optionally, add milk", True),
+        ("Add milk - optional", True),
+        ("Add milk and nuts (optional) to the bowl", False),
+        ("Add milk, tea and sugar (optional).", False),
+        ("Fill in the optional fields", False),
+    ],
+)
+def test_a_step_that_its_document_calls_optional_is_never_missing(kind, name, optional):
+    task = task_of(**{kind: ["abcd"]})
+    routine = Routine(replace(task, steps=task.steps | {"b": name}))
+    assert found(routine, "acd") == ([] if optional else [("missing_step", 1, "b")])
+    assert found(routine, "acbd") == [("out_of_order", 1, "c")]
+    assert [step.id for step in routine.graph.steps if step.optional] == ["b"] * optional

@@ -21,6 +21,7 @@ class Block:
     lead: str = ""  # the opening words, where they are bold or the document otherwise sets them apart
     page: int | None = None
     follows: bool = False  # the next line of the block before, unless it starts an item of its own
+    is_code: bool = False
     number: int | None = None
     marker: str = ""  # the number or bullet, where it was typed as text
     depth: int = 0  # how many list items it lies inside; set by `lists`
@@ -47,5 +48,5 @@ def is_short(text: str) -> bool:
 
 def with_detail(text: str, detail: Block) -> str:
     """`text` and then `detail`. Items and headings often lack the full stop that running text needs."""
-    starts_anew = detail.is_item or (detail.text[:1].isupper() and not detail.follows)
+    starts_anew = detail.is_item or (detail.text[:1].isupper() and not (detail.follows or detail.is_code))
     return f"{text}{'.' * (starts_anew and text[-1:].isalnum())}\n{detail.text}".strip()

@@ -61,7 +61,7 @@ def _heads_steps(item: Block, after: list[Block]) -> bool:
 def _labels_as_headings(blocks: list[Block]) -> Iterator[Block]:
     """Makes headings of "Ingredients:", of a line in bold, and of a few words just above a list."""
     for block, after in zip(blocks, [*blocks[1:], None], strict=False):
-        if block.kind != "paragraph" or (block.depth and not is_label(block.text)):
+        if block.kind != "paragraph" or block.is_code or (block.depth and not is_label(block.text)):
             yield block
             continue
         name, _, rest = block.text.partition(":")

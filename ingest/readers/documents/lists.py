@@ -7,9 +7,13 @@ from dataclasses import replace
 from ingest.readers.documents.blocks import Block, is_short
 from ingest.readers.documents.vocabulary import CALLOUT, STEP_WORD, is_method, is_part, role_of
 
+_SPELLED = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+# A spelled number needs a mark after it: "Step one foot forward" has none.
+_STEP_NUMBER = rf"\d{{1,3}}|(?i:{'|'.join(_SPELLED)})(?=\s*(?:[:.)\u2013\u2014-]|$))"
 # Word's bullets are letters of the Symbol and Wingdings fonts, which PDFs keep in the private use area.
 _MARKERS = {
-    "step": rf"(?i:{STEP_WORD})\s*#?(?P<n>\d{{1,3}})(?:\.\d+)*(?: of \d+)?(?:\s*[:.)\u2013\u2014-]\s*|\s+|$)",
+    "step": rf"(?i:{STEP_WORD})\s*#?(?P<n>{_STEP_NUMBER})(?:\.\d+)*(?: of \d+)?"
+    r"(?:\s*[:.)\u2013\u2014-]\s*|\s+|$)",
     "decimal": r"(?:\d{1,2}\.)+(?P<n>\d{1,2})[.)]?\s+",
     "arabic": r"[(#]?(?P<n>\d{1,3})(?:\.?\)\s*|[.\uff0e](?!\d)-?\s*|:\s+|、|\s*[\u2013\u2014-]\s+(?!\d))",
     "bare": r"#?(?P<n>\d{1,3})\s+",
@@ -48,6 +52,8 @@ def _marked(block: Block) -> Block | None:
         number: int | None
         if count.isdigit():
             number = int(count)
+        elif count in _SPELLED:
+            number = _SPELLED.index(count) + 1
         elif count in _ROMAN[1:4] + _ROMAN[5:9]:
             number = _ROMAN.index(count) + 1
         else:
@@ -62,7 +68,7 @@ def _marked(block: Block) -> Block | None:
 
 def _read_markers(blocks: list[Block]) -> Iterator[Block]:
     """Takes a typed number for an item's only where the count bears it out. "200. Then" may just wrap."""
-    marked = [None if block.is_item else _marked(block) for block in blocks]
+    marked = [None if block.is_item or block.is_code else _marked(block) for block in blocks]
     styles = [style_of(item.marker) if item else "" for item in marked]
     upcoming: dict[str, int | None] = {}
     nexts = []
@@ -149,6 +155,7 @@ def _runs_on(held: Block, line: Block) -> bool:
 def _nest(blocks: Iterable[Block]) -> Iterator[Block]:
     """Sets each block's depth from its indent and, where the indents are equal, from its style of number."""
     open_items: list[Block] = []
+    announced = False
     for block in blocks:
         if block.kind == "heading":
             open_items = []
@@ -157,9 +164,13 @@ def _nest(blocks: Iterable[Block]) -> Iterator[Block]:
             block = replace(block, depth=len(open_items) - 1)
         else:
             depth = sum(item.indent + _SAME_INDENT < block.indent for item in open_items)
+            # People seldom indent a step's command, or whatever else its colon announces.
+            if depth == 0 and (announced or block.is_code):
+                depth = len(open_items)
             block = replace(block, depth=depth)
             if depth == 0 and not CALLOUT.match(block.text):
                 open_items = [item for item in open_items if item.kind == "numbered"]
+        announced = block.kind == "numbered" and block.text.endswith(":")
         yield block
 
 

@@ -89,7 +89,7 @@ def _block(element: HtmlElement, indent: int) -> Iterator[Block]:
         else:
             yield Block("heading", text, rank=_HEADINGS[element.tag])
     elif element.tag == "pre":
-        yield Block("paragraph", f" {one_line(element.text_content())}", indent=indent)
+        yield Block("paragraph", one_line(element.text_content()), indent=indent, is_code=True)
     elif element.tag == "table" and not indent and element.find(".//table") is None:
         rows = [
             [cell_of(list(html_blocks(cell))) for cell in row.xpath("td|th")] for row in element.iter("tr")

@@ -2,6 +2,7 @@
 
 import re
 
+from core.expectations import says_optional
 from core.records import Instruction
 from ingest.readers.documents.blocks import Block, one_line
 from ingest.readers.documents.vocabulary import CALLOUT, is_method, role_of, section_name
@@ -34,13 +35,22 @@ def title_of(text: str, lead: str) -> str | None:
     stands_alone = lead.endswith((*".:!?",)) or rest.startswith((*".:-\u2013\u2014",)) or rest[:1].isupper()
     if not (rest and text.startswith(lead) and stands_alone) or CALLOUT.match(text):
         return None
-    return lead.rstrip(".:! ") or None
+    return _title(lead.rstrip(".:! "), rest)
+
+
+def _title(opening: str, rest: str) -> str | None:
+    """The name is all that the graph knows of a step, so it has to keep the step's "optional"."""
+    if not opening or opening.strip("()[]").casefold() == "optional":
+        return None
+    marked = says_optional(rest.lstrip(".:-\u2013\u2014 ").partition(" ")[0]) and not says_optional(opening)
+    return f"{opening} (optional)" if marked else opening
 
 
 def with_opening_titles(instructions: list[Instruction]) -> list[Instruction]:
     """Without bold type, a document names its steps by opening each with a sentence of a few words."""
     openings = [_SHORT_SENTENCE.match(step.text) for step in instructions if not step.title]
-    titles = [opening[1] if opening.end() < len(opening.string) else None for opening in openings if opening]
+    parts = [(opening[1], opening.string[opening.end() :]) for opening in openings if opening]
+    titles = [_title(opening, rest) if rest else None for opening, rest in parts]
     named = len(set(titles) - {None})
     if len(titles) < len(instructions) or named < max(2, len(titles) * 2 / 3):
         return instructions

@@ -182,12 +182,13 @@ def _items(blocks: list[Block], kind: str) -> list[Block]:
 def _paragraphs(blocks: list[Block]) -> list[Block]:
     paragraphs = [block for block in blocks if block.kind == "paragraph" and not CALLOUT.match(block.text)]
     paragraphs = [block for block in paragraphs if not _SOURCE.match(block.text)]
-    if len(paragraphs) != 1:
+    # A step to a line, unless the lines were only wrapped. A line apart, such as "Enjoy!", changes nothing.
+    runs = [block.text.split("\n") for block in paragraphs if "\n" in block.text]
+    if len(runs) != 1 or len({line[:1].islower() for line in runs[0]}) > 1:
         return paragraphs
-    # A step to a line, unless the lines were only wrapped.
-    lines = paragraphs[0].text.split("\n")
-    wrapped = len({line[:1].islower() for line in lines}) > 1
-    return paragraphs if wrapped else [replace(paragraphs[0], text=line) for line in lines]
+    if len(paragraphs) > 1 and not all(line.endswith((*".!。",)) for line in runs[0]):
+        return paragraphs
+    return [replace(block, text=line) for block in paragraphs for line in block.text.split("\n")]
 
 
 def _is_amount(block: Block) -> bool:

@@ -17,7 +17,7 @@ _ASIDES = (
     r"|(table of )?contents|references?|sources|footnotes|bibliography|see also|further reading|links"
     r"|(revision|change|version|document) ?(history|log|control)|revisions?|licen[cs]e|credits|contributors?"
     r"|acknowledge?ments|troubleshooting|faqs?|frequently asked questions|(\w+ )?q ?& ?a|questions|answers"
-    r"|nutrition(al)?( \w+)?|variations|substitutions|storage|prerequisites|requirements"
+    r"|attendees|agenda|nutrition(al)?( \w+)?|variations|substitutions|storage|prerequisites|requirements"
     r"|advertisements?|sponsored( \w+)?|newsletter|you (may|might) also \w+|leave a \w+"
     r"|(related|popular|recent|similar|more|latest|top|trending)( \d+)? "
     r"(\w*hows|articles|posts|recipes|guides|documents|stories|links|products)|related|why (this|you|it|we).*"
@@ -54,6 +54,8 @@ _METHOD = re.compile(
     rf"(?:method|option|alternative|variant|approach|methode|méthode|método)(?![a-z]){_COUNT}", re.I
 )
 _NAMED_METHOD = re.compile(r"([\w-]+ ){1,3}method:?", re.I)
+_SYSTEM = r"(windows|mac ?(os)?( x)?|linux|ubuntu|debian|fedora)( [\d.]+)?"
+_SYSTEMS = re.compile(rf"((on|for) (an? )?)?{_SYSTEM}((,| and| or| &| ?/) ?{_SYSTEM})*( users)?:?", re.I)
 _PART = re.compile(rf"(?:part|phase|stage|teil|partie|parte)(?![a-z]){_COUNT}", re.I)
 TIP = re.compile(r"\W*((pro|top|expert|chef'?s) )?(tip|hint|tipp|astuce)s?\s*\d*\s*[:!\u2013\u2014-]", re.I)
 CALLOUT = re.compile(
@@ -73,7 +75,8 @@ def role_of(heading: str) -> Role | None:
 
 
 def is_method(heading: str) -> bool:
-    return bool(_METHOD.match(heading) or (_NAMED_METHOD.fullmatch(heading) and not role_of(heading)))
+    named = _NAMED_METHOD.fullmatch(heading) and not role_of(heading)
+    return bool(named or _METHOD.match(heading) or _SYSTEMS.fullmatch(heading))
 
 
 def is_part(heading: str) -> bool:

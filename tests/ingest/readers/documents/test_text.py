@@ -244,3 +244,50 @@ def test_an_empty_or_mislabelled_file_is_refused_with_its_reason(read, name, con
 def test_importing_the_reader_imports_no_parser():
     code = "import sys, ingest.readers.documents; print({'lxml', 'docx', 'pdfplumber'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_command_that_is_not_indented_stays_with_its_step(read):
+    text = "# Deploy\n\n1. Install it.\n\n```\nnpm ci\n```\n\n2. Build it:\n\n```\nTools\n```\n"
+    found = [(step.text, step.section) for step in read("deploy.md", text).instructions]
+    assert found == [("Install it. npm ci", None), ("Build it: Tools", None)]
+
+
+@both
+def test_what_a_colon_announces_stays_with_its_step(read, name):
+    document = read(name, "Deploy\n\n1. Run:\n\nnpm ci\n\n2. Then run:\n\nnpm start\n")
+    assert texts(document) == ["Run: npm ci", "Then run: npm start"]
+
+
+@both
+def test_steps_may_be_counted_in_words(read, name):
+    lines = [f"Step {count}: {step}" for count, step in zip(["one", "Two", "THREE"], STEPS, strict=True)]
+    assert texts(read(name, "\n".join(["Tea\n", *lines]))) == STEPS
+    assert texts(read(name, "Waltz\n\nDirections\n\nStep one foot forward.")) == ["Step one foot forward."]
+
+
+@both
+def test_steps_typed_one_to_a_line_stay_apart_above_a_closing_line(read, name):
+    document = read(name, "\n".join(["Tea\n", "Directions", *STEPS, "\nServe it hot."]))
+    assert texts(document) == [*STEPS, "Serve it hot."]
+
+
+def test_no_break_spaces_are_spaces_in_markdown(read):
+    document = read("tea.md", "#\xa0Tea\n\n##\xa0Tips\n\n1.\xa0Relax.\n\n##\xa0Steps\n\n1.\xa0Boil it.\n")
+    assert (document.title, texts(document)) == ("Tea", ["Boil it."])
+
+
+def test_sections_for_operating_systems_are_alternatives(read):
+    text = "# Install\n## On Windows 11\n1. Run it.\n## macOS / Linux\n1. Brew it.\n## Check\n1. Start it.\n"
+    methods = [step.method for step in read("install.md", text).instructions]
+    assert methods == ["On Windows 11", "macOS / Linux", None]
+
+
+def test_minutes_have_no_steps(read):
+    with pytest.raises(BadInputError, match="No steps"):
+        read("minutes.md", "# Minutes\n## Attendees\n1. Ann\n2. Bob\n## Agenda\n1. Budget\n2. Hiring\n")
+
+
+def test_an_optional_step_says_so_in_its_name_and_is_not_named_optional(read):
+    text = "# Tea\n\n1. **Optional:** Add sugar.\n2. **Add milk.** (Optional) Cold is best.\n"
+    labels = [step.label for step in read("tea.md", text).instructions]
+    assert labels == ["Optional: Add sugar.", "Add milk (optional)"]
