@@ -130,7 +130,8 @@ def _plan(routine: Routine, history: Sequence[int], first: Floats, horizon: int)
     times = routine.tally(history)
     limits = routine.times.max(axis=0)
     # Where the videos repeat a step, the person may do so as often again, however often they already have.
-    limits = np.where(limits > 1, limits + times, limits)
+    filmed = routine.times[[order.kind == "video" for order in routine.orders]]
+    limits = np.where((filmed > 1).any(axis=0), limits + times, limits)
     fitting = routine.seen_with(history[-1]) if history else np.ones(len(times), bool)
     plan: list[int] = []
     for goes_on, chances in _futures(routine, history, first):

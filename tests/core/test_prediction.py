@@ -137,3 +137,7 @@ def test_following_the_plan_from_the_start_is_never_out_of_order(task):
     routine = Routine(task)
     mistakes = find_mistakes(routine, predict(routine, (), 12).plan)
     assert [mistake for mistake in mistakes if mistake.kind == "out_of_order"] == []
+
+
+def test_a_plan_repeats_a_step_no_more_often_than_the_document():
+    assert plan(routine_of(documents=["abcbde"]), "ab") == "cbde"
