@@ -17,6 +17,7 @@ from store.stores import Stores
 SUGGESTIONS = 3
 # Looking for near misses is slow, so a long list of unknown names gets them for its first few only.
 MAX_HINTS = 10
+_SENTENCE_END = re.compile(r"[.:!]\s")
 
 
 @dataclass(frozen=True)
@@ -44,18 +45,20 @@ def read_steps(stores: Stores, names: Sequence[str], task: str | None) -> Readin
 
 
 def step_ids(stores: Stores, routine: Routine, names: Sequence[str]) -> list[str]:
-    """A step goes by its id, its name, a name it had before a rename or merge, or its name's words alone."""
+    """A step goes by its id, its name, a name it had before a rename or merge, its words, or its first sentence."""
     task, library = routine.task, stores.library
     book = StepBook(
         library.corrections.get(task.id) or Corrections(task_id=task.id),
         library.inferences.get(task.id) or Inference(task_id=task.id),
     )
     exact = {name_key(name): step for step, name in task.steps.items()}
-    uses = Counter(map(_words, task.steps.values()))
-    loose = {_words(name): step for step, name in task.steps.items() if uses[_words(name)] == 1}
+    openings = {step: _SENTENCE_END.split(name)[0] for step, name in task.steps.items()}
+    loose = _by_words(openings) | _by_words(task.steps)
 
     def step_id(name: str) -> str:
-        meanings = (name, exact.get(name_key(name)), book.enter(name), loose.get(_words(name)))
+        # An old name is known by its hash only, so it is tried with and without a full stop.
+        former = (book.enter(name.rstrip(".") + stop) for stop in ("", "."))
+        meanings = (name, exact.get(name_key(name)), book.enter(name), loose.get(_words(name)), *former)
         return next((step for step in meanings if step is not None and step in task.steps), name)
 
     return [step_id(name) for name in names]
@@ -88,6 +91,12 @@ def _candidate_tasks(stores: Stores, names: Sequence[str]) -> list[str]:
     if len(tasks) > 1 and not names:
         raise BadInputError("Give the task, or at least one step to tell it by.")
     return tasks
+
+
+def _by_words(names: dict[str, str]) -> dict[str, str]:
+    """Step ids by their names' words, where those tell them apart."""
+    uses = Counter(map(_words, names.values()))
+    return {_words(name): step for step, name in names.items() if uses[_words(name)] == 1}
 
 
 def _words(name: str) -> str:

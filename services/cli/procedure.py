@@ -80,40 +80,27 @@ def check(
             say("The order is an unusual one.")
 
 
-@rules.command()
-def pin(
-    task: TaskArgument,
-    step: StepArgument,
-    needs: NeedsArgument,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Make STEP need NEEDS first, whatever videos and documents say."""
-    _rules(library, as_json, task, "POST", json={"step": step, "needs": needs, "holds": True})
+def _add_rule_command(name: str, holds: bool | None, description: str) -> None:
+    """`holds` is None for the command that takes a rule back."""
+
+    @rules.command(name, help=description)
+    def edit(
+        task: TaskArgument,
+        step: StepArgument,
+        needs: NeedsArgument,
+        library: LibraryOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        pair = {"step": step, "needs": needs}
+        if holds is None:
+            _rules(library, as_json, task, "DELETE", params=pair)
+        else:
+            _rules(library, as_json, task, "POST", json=pair | {"holds": holds})
 
 
-@rules.command()
-def strike(
-    task: TaskArgument,
-    step: StepArgument,
-    needs: NeedsArgument,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Let STEP be done without NEEDS before it."""
-    _rules(library, as_json, task, "POST", json={"step": step, "needs": needs, "holds": False})
-
-
-@rules.command()
-def unpin(
-    task: TaskArgument,
-    step: StepArgument,
-    needs: NeedsArgument,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Take back a pin or a strike."""
-    _rules(library, as_json, task, "DELETE", params={"step": step, "needs": needs})
+_add_rule_command("pin", True, "Make STEP need NEEDS first, whatever videos and documents say.")
+_add_rule_command("strike", False, "Let STEP be done without NEEDS before it.")
+_add_rule_command("unpin", None, "Take back a pin or a strike.")
 
 
 @rules.command("list")

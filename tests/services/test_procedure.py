@@ -122,3 +122,11 @@ def test_the_commands_work_without_torch(app, ingest, table):
     assert f"  1. {PULL}" in run.stdout
     assert f'At step 1, out of order: "{PULL}" came too early.' in run.stdout
     assert "has no pinned or struck rules" in run.stdout
+
+
+def test_a_documents_step_answers_to_its_first_sentence_and_its_old_name(api, ingest, tmp_path):
+    path = tmp_path / "tea.md"
+    path.write_text("# Tea\n\n1. Boil the water. It must not stand for long.\n2. Pour it.\n3. Drink it.\n")
+    ingest(path)
+    api.patch("/v1/tasks/Tea/steps/Drink it.", json={"name": "Sip"}).raise_for_status()
+    assert mistakes(api, "boil the water", "pour it", "drink it", task="Tea", finished=True) == []
