@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from core.errors import BadInputError
-from store.media import EPSILON_SECONDS, open_media, origin_seconds, picture_stream
+from store.media import EPSILON_SECONDS, decoded, open_media, origin_seconds, picture_stream
 
 # Timestamps jitter by less than this; a larger step is a gap or an overlap in the recording.
 DRIFT_SECONDS = 0.04
@@ -76,7 +76,7 @@ def _decoded(
             origin, expected, begun = origin_seconds(container), 0.0, False
             if from_middle := seconds > lead_seconds:
                 container.seek(int((origin + seconds - lead_seconds) * av.time_base))
-            for frame in _frames(container, stream):
+            for frame in chain.from_iterable(map(decoded, container.demux(stream))):
                 start = expected if frame.pts is None else frame.time - origin
                 if from_middle and not begun and (frame.pts is None or start > seconds + EPSILON_SECONDS):
                     break
@@ -84,12 +84,6 @@ def _decoded(
                 begun, expected = True, start + _length_seconds(frame, stream)
             if begun or not from_middle:
                 return
-
-
-def _frames(container: InputContainer, stream: VideoStream | AudioStream) -> Iterator[Any]:
-    for packet in container.demux(stream):
-        with suppress(av.FFmpegError):  # A damaged packet becomes a gap.
-            yield from stream.decode(packet)
 
 
 def _length_seconds(frame: av.VideoFrame | av.AudioFrame, stream: VideoStream | AudioStream) -> float:
