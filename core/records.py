@@ -124,6 +124,13 @@ class DocumentContent(Record):
     tools: tuple[Text, ...] = ()
     source: str | None = None
 
+    @property
+    def ways(self) -> list[list[int]]:
+        """For each method, the positions of its instructions. A document without methods has one way."""
+        methods = [instruction.method for instruction in self.instructions]
+        names = [*dict.fromkeys(filter(None, methods))] or [""]
+        return [[at for at, method in enumerate(methods) if method in (None, name)] for name in names]
+
 
 class Document(DocumentContent):
     """An `approved` document is the procedure: its order outranks what the videos do."""

@@ -138,10 +138,5 @@ def gather_task(
 
 def _procedure(document: Document, book: StepBook) -> Procedure:
     steps = tuple(book.enter(instruction.label) for instruction in document.instructions)
-    methods = [instruction.method for instruction in document.instructions]
-    branches: list[str | None] = [*dict.fromkeys(method for method in methods if method)] or [None]
-    orders = tuple(
-        tuple(step for step, method in zip(steps, methods, strict=True) if method in (None, branch))
-        for branch in branches
-    )
+    orders = tuple(tuple(steps[at] for at in way) for way in document.ways)
     return Procedure(document.id, steps, orders, document.approved)

@@ -62,10 +62,9 @@ class Materials:
     def methods(self, document: Document, video: Video) -> list[tuple[list[int], StepTexts]]:
         """For each way through the document, the positions of its instructions and their texts."""
         instructions = document.instructions
-        names = [*dict.fromkeys(i.method for i in instructions if i.method)] or [""]
-        ways = [[at for at, i in enumerate(instructions) if i.method in (None, name)] for name in names]
         return [
-            (way, self.steps([wording(instructions[at]) for at in way], document.id, video)) for way in ways
+            (way, self.steps([wording(instructions[at]) for at in way], document.id, video))
+            for way in document.ways
         ]
 
     def sentences(self, owner: str | None) -> Encode:

@@ -56,6 +56,8 @@ def name_steps(videos: Sequence[Traits], found: Stretches, encode: Encode) -> tu
     # Where nearly every step is spoken of, a wordless one is the rest of the one before: said, then done.
     if 4 * len(wordless := {step for step, heard in enumerate(said) if not heard}) <= len(said):
         found = [_absorbing(stretches, wordless) for stretches in found]
+    elif not any(video.footage.frames for video in videos):
+        dropped |= wordless  # With no picture either, there is nothing that shows a step.
     found = without_steps(found, dropped)
     said = _said(videos, found)
     meanings = np.array([_meaning(heard) if heard else np.zeros_like(greetings[0]) for heard in said])

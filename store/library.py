@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -121,14 +122,20 @@ class Library:
     def text_vectors(
         self, owner: str, kind: str, texts: Sequence[str], encode: Callable[[Sequence[str]], Vectors]
     ) -> Vectors:
-        """The vectors of `texts`, kept with the record whose id is `owner` until the texts change."""
-        path, digest = self._arrays(owner, kind), short_hash(*texts)
-        with suppress(FileNotFoundError), np.load(path) as arrays:
-            if arrays["digest"] == digest:
-                return np.asarray(arrays["vectors"], np.float32)
-        vectors = encode(texts).astype(np.float16)
-        with replacing(path) as file:
-            np.savez(file, digest=digest, vectors=vectors)
+        """The vectors of `texts`, kept with the record whose id is `owner`. Only new texts are encoded."""
+        if not texts:
+            return encode(texts)
+        path, keys = self._arrays(owner, kind), [short_hash(text) for text in texts]
+        kept: dict[str, Vectors] = {}
+        # They can be encoded again, so a damaged file counts as none.
+        with suppress(FileNotFoundError, KeyError, ValueError, EOFError, BadZipFile), np.load(path) as arrays:
+            kept = dict(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in kept}
+        known = kept | (dict(zip(new, encode(list(new.values())), strict=True)) if new else {})
+        vectors = np.array([known[key] for key in keys], np.float16)
+        if kept.keys() != set(keys):
+            with replacing(path) as file:
+                np.savez(file, keys=keys, vectors=vectors)
         return vectors.astype(np.float32)
 
     def worked_out(self, owner: str, kind: type[R]) -> Shelf[R]:

@@ -40,6 +40,18 @@ def test_videos_follow_the_document_in_their_own_order(app, api, ingest, folder)
     assert {segment["source"] for segment in api.get("/v1/videos/monday").json()["segments"]} == {"aligner"}
 
 
+def test_silence_without_a_picture_is_no_step(app, ingest, folder):
+    (folder / "coffee").mkdir(parents=True)
+    cues = {"00:01.0 --> 00:03.5": "First grind the beans.", "00:04.0 --> 00:08.0": "Then tamp them, firmly."}
+    cues["01:04.0 --> 01:08.0"] = "Don't rush."
+    (folder / "coffee/a.vtt").write_text(
+        "WEBVTT\n\n" + "\n\n".join(f"{at}\n{words}" for at, words in cues.items())
+    )
+    ingest(folder)
+    assert len(app.stores.find_video("a").speech) == 3
+    assert [name for name in step_names(app, "coffee") if name.startswith("Step")] == []
+
+
 def test_a_silent_video_follows_the_method_that_it_shows(app, ingest, folder):
     paint(folder / "paint/take.mp4", "green", "yellow")
     (folder / "paint/guide.md").write_text(

@@ -40,14 +40,13 @@ def test_an_id_cannot_lead_out_of_its_shelf(tmp_path):
     assert library.videos.get("../library") is None
 
 
-def test_text_vectors_are_kept_until_the_texts_change(tmp_path):
+def test_a_text_is_encoded_once(tmp_path):
     library, calls = Library(tmp_path, "sentences"), []
 
     def encode(texts):
         calls.append(texts)
         return np.array([[len(text)] for text in texts], np.float32)
 
-    results = [
-        library.text_vectors("a1", "speech", texts, encode).tolist() for texts in (["a"], ["a"], ["bb"])
-    ]
-    assert (results, calls) == ([[[1]], [[1]], [[2]]], [["a"], ["bb"]])
+    asked = (["a"], ["a"], ["bb", "a", "bb"])
+    results = [library.text_vectors("a1", "speech", texts, encode).tolist() for texts in asked]
+    assert (results, calls) == ([[[1]], [[1]], [[2], [1], [2]]], [["a"], ["bb"]])
