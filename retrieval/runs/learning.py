@@ -19,6 +19,9 @@ from model.repertoire import Repertoire
 from store.stores import Stores
 
 KEPT = 4
+# A task known by text alone that has more steps than this is a heap of one-off captions, as YouCook2's dishes
+# are. Embedding them all takes minutes, so such a task is followed only when it is given.
+MOST_TEXT_STEPS = 50
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Learner:
         self._generation = -1
         self._routines: dict[str, Routine] = {}
         self._filmed: frozenset[str] = frozenset()
+        self._written: frozenset[str] = frozenset()
         self._learned: dict[frozenset[str], Knowledge] = {}
         self._embedded: dict[tuple[str, str], Vectors] = {}
 
@@ -60,7 +64,7 @@ class Learner:
                 self._read_library()
                 self._generation = generation
             # Other tasks help a given one only through their frames; embedding all their texts would be waste.
-            tasks = self._filmed | {task_id} if task_id else frozenset(self._routines)
+            tasks = self._filmed | {task_id} if task_id else self._filmed | self._written
             knowledge = self._learned.pop(tasks, None) or self._learn(tasks)
             self._learned = dict([*self._learned.items(), (tasks, knowledge)][-KEPT:])
         knowledge.require(task_id)
@@ -79,6 +83,9 @@ class Learner:
                 video.spans and stores.library.has_frames(video.video_id)
                 for video in routine.task.demonstrations
             )
+        )
+        self._written = frozenset(
+            task for task, r in routines.items() if len(r.task.steps) <= MOST_TEXT_STEPS
         )
         names = {name for routine in routines.values() for name in routine.task.steps.values()}
         self._embedded = {key: vector for key, vector in self._embedded.items() if key[1] in names}

@@ -258,3 +258,14 @@ def test_a_video_is_reported_with_or_without_labels(api, ingest, tmp_path):
     assert [(m["kind"], m["step"], m["time"]) for m in rushed["mistakes"]] == [
         ("missing_step", "add the tea leaves", 6)
     ]
+
+
+def test_a_heap_of_one_off_captions_is_embedded_only_when_its_task_is_given(app, ingest, tmp_path):
+    rows = [
+        f"v{n},{task},caption {n},0,1" for task, count in (("heap", 51), ("tea", 3)) for n in range(count)
+    ]
+    (tmp_path / "steps.csv").write_text("\n".join(["video,task,step,start,end", *rows]))
+    ingest(tmp_path / "steps.csv")
+    heap, tea = (app.stores.find_task(name).id for name in ("heap", "tea"))
+    assert set(app.runs.learner.current(None).routines) == {tea}
+    assert set(app.runs.learner.current(heap).routines) == {heap}
