@@ -15,17 +15,15 @@ from ingest.jobs import Jobs, Progress
 from ingest.uploads import discard_unused
 from model.models import Models
 from retrieval.runs.registry import Runs
-from store.stores import Stores, open_stores
+from store.stores import open_stores
 
 
 class Application:
     """The caller must hold the library: see services/hosting.py."""
 
-    def __init__(
-        self, settings: Settings, stores: Stores | None = None, models: Models | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, models: Models | None = None) -> None:
         self.settings = settings
-        self.stores = stores or open_stores(settings)
+        self.stores = open_stores(settings)
         self.models = models or Models(settings)
         self.indexer = Indexer(self.stores, self.models)
         self.editor = Editor(self.stores, self.indexer)
