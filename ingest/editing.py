@@ -2,20 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from core.errors import BadInputError, ConflictError, NotFoundError
+from core.errors import BadInputError, ConflictError
 from core.names import name_key, step_id
 from core.records import Corrections, Document, Rule, Segment, Video
 from core.task import Task
 from ingest.indexer import Indexer
+from store.step_names import known_steps
 from store.stores import Stores
-
-
-def find_step(task: Task, reference: str) -> str:
-    """The id of the step with this id or name."""
-    for step, name in task.steps.items():
-        if reference == step or name_key(reference) == name_key(name):
-            return step
-    raise NotFoundError(f"{task.name!r} has no step {reference!r}. `stepsight graph` lists them.")
 
 
 class Editor:
@@ -65,7 +58,7 @@ class Editor:
 
     def rename_step(self, task: str, step: str, name: str) -> str:
         def edit(task: Task, corrections: Corrections) -> Corrections:
-            renamed = find_step(task, step)
+            [renamed] = known_steps(self._library, task, [step])
             if any(
                 other != renamed and name_key(name) == name_key(task.steps[other]) for other in task.steps
             ):
@@ -76,7 +69,7 @@ class Editor:
 
     def merge_step(self, task: str, step: str, into: str) -> str:
         def edit(task: Task, corrections: Corrections) -> Corrections:
-            merged, kept = find_step(task, step), find_step(task, into)
+            merged, kept = known_steps(self._library, task, [step, into])
             if merged == kept:
                 raise BadInputError("A step can't be merged into itself.")
             return corrections.model_copy(update={"merges": corrections.merges | {merged: kept}})

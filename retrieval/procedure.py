@@ -9,7 +9,8 @@ from core.mistakes import Kind, Mistake, find_mistakes, usual_order
 from core.prediction import predict
 from core.records import Record
 from core.routine import Routine
-from retrieval.step_names import MAX_HINTS, Reading, known_steps, read_steps, suggestion
+from retrieval.step_lists import MAX_HINTS, Reading, read_steps
+from store.step_names import known_steps, suggestion
 from store.stores import Stores
 
 # Less likely steps are left out of `next`: a task can have hundreds.
@@ -58,7 +59,7 @@ class CheckView(AboutTask):
 def predict_steps(stores: Stores, history: Sequence[str], task: str | None, horizon: int) -> PredictionView:
     reading = _read(stores, history, task)
     routine, names = reading.routine, reading.routine.task.steps
-    prediction = predict(routine, known_steps(stores, routine, history), horizon)
+    prediction = predict(routine, known_steps(stores.library, routine.task, history), horizon)
     return PredictionView(
         **dict(_about(reading)),
         next=[

@@ -10,9 +10,9 @@ from core.rules import with_rule, without_rule
 from core.task import Task
 from retrieval.procedure import CheckView, PredictionView, check_steps, predict_steps
 from retrieval.rules import RulesView, rules_view
-from retrieval.step_names import known_steps
 from services.api.dependencies import App, Body, Reference, Words
 from services.application import Application
+from store.step_names import known_steps
 
 router = APIRouter(prefix="/v1", tags=["Steps"])
 
@@ -74,7 +74,7 @@ def unpin_rule(
 
 def _edit(app: Application, reference: str, step: str, needs: str, holds: bool | None) -> RulesView:
     def edit(task: Task, corrections: Corrections) -> Corrections:
-        step_id, needs_id = known_steps(app.stores, app.stores.routine(task.id), [step, needs])
+        step_id, needs_id = known_steps(app.stores.library, task, [step, needs])
         inference = app.stores.library.inferences.get(task.id) or Inference(task_id=task.id)
         if holds is None:
             return without_rule(task, corrections, inference, step_id, needs_id)
