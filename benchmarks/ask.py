@@ -14,10 +14,10 @@ from typing import Any
 
 from fastapi.testclient import TestClient
 
+from benchmarks.libraries import ingest
 from benchmarks.questions import Holdings, Question, load_questions
 from benchmarks.questions.folder import true_videos, write_folder
 from benchmarks.questions.grading import MOST_CITATIONS, fault
-from core.jobs import IngestRequest
 from core.settings import Settings
 from services.api.access import Access
 from services.api.app import create_app
@@ -28,10 +28,9 @@ def build(app: Application, data: Path, holdings: Holdings, folder: Path) -> Non
     started = time.perf_counter()
     folder.mkdir(exist_ok=True)
     write_folder(data, holdings, folder)
-    job = app.jobs.get(app.ingest(IngestRequest(paths=(str(folder),))).id, wait_seconds=3600)
-    documents = app.stores.graph.count("Document")
-    if job.state != "done" or documents != len(holdings.documents):
-        raise SystemExit(f"The library could not be built: {job.model_dump_json()}")
+    ingest(app, folder)
+    if app.stores.graph.count("Document") != len(holdings.documents):
+        raise SystemExit(f"The library must hold these {len(holdings.documents)} documents.")
     print(f"Built the library in {time.perf_counter() - started:.0f} s")
 
 

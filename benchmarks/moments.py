@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.libraries import ingest
 from benchmarks.youcook2 import CookingVideo, load_videos
-from core.jobs import IngestRequest
 from core.settings import Settings
 from retrieval.search import search
 from services.application import Application
@@ -30,10 +30,9 @@ def ingest_speech(app: Application, videos: Sequence[CookingVideo], folder: Path
     for video in videos:
         segments = [{"start": u.start_seconds, "end": u.end_seconds, "text": u.text} for u in video.speech]
         (folder / f"{video.name}.json").write_text(json.dumps({"segments": segments}))
-    files = tuple(map(str, sorted(folder.glob("*.json"))))
-    job = app.jobs.get(app.ingest(IngestRequest(paths=files)).id, wait_seconds=3600)
+    ingest(app, *sorted(folder.glob("*.json")))
     if (app.stores.graph.count("Video"), app.stores.graph.count("Task")) != (len(videos), 0):
-        raise SystemExit(f"The library must hold these {len(videos)} videos and no task. {job.error or ''}")
+        raise SystemExit(f"The library must hold these {len(videos)} videos and no task.")
 
 
 def sentence_baseline(app: Application) -> Finder:

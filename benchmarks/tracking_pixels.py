@@ -11,11 +11,11 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.figures import Figure
+from benchmarks.libraries import ingest
 from benchmarks.splits import NO_STEP, labels
 from benchmarks.tally import Tally, calibration_error
 from benchmarks.tracking_accuracy import said
 from benchmarks.tracking_baselines import Baselines
-from core.jobs import IngestRequest
 from core.records import Frames
 from core.routine import Routine
 from core.settings import Settings
@@ -40,7 +40,7 @@ ROUNDS = 60
 def handwash(data: Path, library: Path, models: Models, embed: Embed) -> Iterator[Figure]:
     """Takes 001-008, which look alike, teach. `library` keeps their frames."""
     with closing(Application(Settings(library=library), models=models)) as app:
-        app.jobs.get(app.ingest(IngestRequest(paths=(str(data / "handwash"),))).id, wait_seconds=3600)
+        ingest(app, data / "handwash")
         whole = app.stores.routine(app.stores.find_task("wash hands").id).task
         tested = {app.stores.find_video(name).id for name in TEST_TAKES}
         frames = {v.video_id: f for v in whole.demonstrations if (f := app.stores.library.frames(v.video_id))}
