@@ -12,22 +12,18 @@ from core.names import name_key
 from core.records import Document, Segment, StoredFile, Video
 from ingest.editing import carry_corrections, carry_step_corrections
 from ingest.indexer import Indexer
-from ingest.inference import infer_task
 from ingest.matching import Candidate, choose_video, is_youtube_id, same_name
 from ingest.merging import merge_video
 from ingest.sources import VideoSource
-from model.models import Models
 from store.stores import Stores
 
 
 class Filing:
     """One batch, gathered in memory and then written as one change. Hold the indexer's lock throughout."""
 
-    def __init__(
-        self, stores: Stores, models: Models, found: Collection[Video | Document], paths: Collection[Path]
-    ) -> None:
+    def __init__(self, stores: Stores, found: Collection[Video | Document], paths: Collection[Path]) -> None:
         """`found` are the batch's videos and documents, and `paths` all the files of the ingest."""
-        self._stores, self._models, self._paths = stores, models, paths
+        self._stores, self._paths = stores, paths
         self._library = stores.library
         self._named: dict[str, dict[str, Video]] = defaultdict(dict)
         for video in stores.videos_named([video.name for video in found if isinstance(video, Video)]):
@@ -58,7 +54,8 @@ class Filing:
                 )
             known = known or self._library.videos.get(found.id)
             video = merge_video(known, found) if known else found
-        if video.task is None and video != known and (task := infer_task(self._stores, self._models, video)):
+        # Chapters make a video a task of its own. Others are matched once all is filed: see task_inference.py.
+        if video.task is None and video != known and video.segments and (task := video.title or video.name):
             video = merge_video(video, Video(**dict(video) | {"task": task, "task_source": "inferred"}))
         if video == known:
             return "unchanged", video, note

@@ -52,11 +52,6 @@ def infer_steps(stores: Stores, models: Models, records: TaskRecords) -> Inferen
     return Inference(task_id=corrections.task_id, merges=merges, segments=found)
 
 
-def infer_task(stores: Stores, models: Models, video: Video) -> str | None:
-    """Chapters make a video a task of its own. Others are matched once all is filed: see task_inference.py."""
-    return (video.title or video.name) if video.segments else None
-
-
 def _from_documents(
     materials: Materials,
     placer: Placer,

@@ -112,7 +112,7 @@ class Ingestion:
         with self._indexer.lock:
             records: list[Video | Document] = [record for _, record in videos]
             records += [record for _, record in documents]
-            filing = Filing(self._stores, self._models, records, self._sources.folder_tasks)
+            filing = Filing(self._stores, records, self._sources.folder_tasks)
             for path, document in documents:
                 given = self._request.task is not None
                 titled = not given and self._sources.folder_tasks[path] is None

@@ -6,6 +6,7 @@ import numpy as np
 
 from core.records import Document, Frames, Vectors, Video
 from core.task import Task
+from model.materials import Materials
 from model.models import Models
 from model.rivals import CAPTIONS, rival_cosines
 from model.sentences import unit_rows
@@ -19,16 +20,13 @@ SAME_SCENE_COSINE = 0.88
 
 def frame_points(stores: Stores, models: Models, video: Video) -> list[Point]:
     """One point for the whole video, and one for each moment."""
-    encoder = stores.frame_encoder
     frames = stores.library.frames(video.id)
-    if encoder is None or frames is None:
+    if stores.frame_encoder is None or frames is None:
         return []
     cuts = list(pairwise(_moment_cuts(frames)))
     means = [frames.vectors.mean(axis=0), *(frames.vectors[first:last].mean(axis=0) for first, last in cuts)]
     vectors = unit_rows(np.stack(means))
-    captions = stores.library.text_vectors(
-        "library", "rivals", CAPTIONS, lambda texts: models.frame_encoder(encoder).encode_texts(texts)
-    )
+    captions = Materials(stores, models).pictures("library")(CAPTIONS)
     rivals = rival_cosines(vectors, captions).tolist()
     times = [*frames.times.tolist(), max(video.duration_seconds, float(frames.times[-1]))]
     return [

@@ -28,7 +28,7 @@ _DOING = stems("cook prepare build")
 
 @dataclass(frozen=True)
 class Findings:
-    """`question` may have been read anew. `moments` are stretches whose frames match it, best first."""
+    """`question` may have been read anew. `moments` are stretches whose frames or speech match it, best first."""
 
     question: Question
     evidence: tuple[Evidence, ...] = ()

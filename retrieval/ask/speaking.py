@@ -9,6 +9,7 @@ from PIL.Image import Image
 
 from core.errors import BadInputError, NotFoundError
 from model import rivals
+from model.materials import Materials
 from model.models import Models
 from retrieval.ask.answers import Citation, ContextView
 from retrieval.ask.grounding import whole_sentences
@@ -70,6 +71,6 @@ def fits_frames(stores: Stores, models: Models, sentence: str, frames: Sequence[
         return False
     encoder = models.frame_encoder(stores.frame_encoder)
     seen = encoder.encode_images(frames)
-    captions = stores.library.text_vectors("library", "rivals", rivals.CAPTIONS, encoder.encode_texts)
+    captions = Materials(stores, models).pictures("library")(rivals.CAPTIONS)
     pairs = zip(seen @ encoder.encode_texts([sentence])[0], rivals.rival_cosines(seen, captions), strict=True)
     return any(rivals.log_odds(cosine, rival) >= LEAST_FRAME_ODDS for cosine, rival in pairs)
