@@ -1,9 +1,10 @@
 """Every setting, read from `STEPSIGHT_*` environment variables. docs/settings.md describes them."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from core.places import default_library
 
@@ -35,3 +36,11 @@ class Settings(BaseSettings):
     qdrant_key: SecretStr | None = None
 
     api_key: SecretStr | None = None
+    read_key: SecretStr | None = None
+    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    log_format: Literal["text", "json"] | None = None
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _split_list(cls, value: object) -> object:
+        return value.replace(",", " ").split() if isinstance(value, str) else value

@@ -15,6 +15,15 @@ from tests.footage import ColourModels
 pytest_plugins = ["tests.servers"]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="Run the seeded tests at their full length.")
+
+
+@pytest.fixture(scope="session")
+def long(request):
+    return request.config.getoption("--long")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def no_settings_from_outside():
     """No test may reach the library or the servers of whoever runs it."""
