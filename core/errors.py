@@ -26,6 +26,18 @@ class ConflictError(StepsightError):
 
 
 class UnavailableError(StepsightError):
-    """A store or a model can't be reached, or a limit is used up; the same request may work later."""
+    """A store or a model can't be reached; the same request may work later."""
 
     status = 503
+
+
+class TooLargeError(BadInputError):
+    """More bytes or pixels than core.limits allows."""
+
+    status = 413
+
+
+class BusyError(StepsightError):
+    """As many runs or jobs as are allowed at once; the same request will work when one has ended."""
+
+    status = 429

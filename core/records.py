@@ -16,14 +16,14 @@ Vectors = NDArray[np.float32]
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def _tidy(text: str) -> str:
+def tidy_text(text: str) -> str:
     tidy = " ".join(_UNPRINTABLE.sub(" ", unicodedata.normalize("NFC", text)).split())
     if not tidy:
         raise ValueError("must not be blank")
     return tidy
 
 
-Text = Annotated[str, AfterValidator(_tidy)]
+Text = Annotated[str, AfterValidator(tidy_text)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Source = Literal["correction", "annotation", "chapter", "aligner"]
 SOURCES_BY_RANK: tuple[Source, ...] = ("correction", "annotation", "chapter", "aligner")
