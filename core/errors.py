@@ -41,3 +41,7 @@ class BusyError(StepsightError):
     """As many runs or jobs as are allowed at once; the same request will work when one has ended."""
 
     status = 429
+
+
+class OutageError(UnavailableError):
+    """A server that is expected back. A job waits for it; see ingest/jobs.py."""
