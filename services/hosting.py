@@ -3,98 +3,73 @@
 import json
 import logging
 import secrets
-import signal
-import socket
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-import uvicorn
-
 from core.encoders import canonical_encoder
-from core.errors import BadInputError, StepsightError, UnavailableError
+from core.errors import StepsightError
 from core.jobs import IngestRequest
 from core.settings import Settings
-from services.api.access import Access, is_loopback
+from services.api.access import Access, access_of
 from services.api.app import create_app
 from services.application import Application
 from services.holding import ADDRESS, Address, wait_for_guests
+from services.listening import Server, listen, tls_context
+from services.logs import start_logging
 from store.files import replacing
 
 log = logging.getLogger(__name__)
 
 
 def serve(settings: Settings, paths: Sequence[Path], host: str, port: int) -> None:
-    key = settings.api_key.get_secret_value() if settings.api_key else None
-    if key is None and not is_loopback(host):
-        raise BadInputError(f"On {host}, others could reach the library. Set STEPSIGHT_API_KEY first.")
-    with _listen(host, port) as listener, closing(Application(settings)) as application:
+    start_logging(settings)
+    access, tls = access_of(settings), tls_context(settings)
+    with listen(host, port, access) as listener, closing(Application(settings)) as application:
         if settings.encoder:
             application.stores.library.check_encoder(canonical_encoder(settings.encoder))
-        with _announced(application, listener, key) as (server, address):
-            log.info("Serving %s at %s", settings.library, address.url)
+        server = Server(create_app(application, access), listener, settings, tls)
+        with _announced(settings.library, Address(server.url, access.token)):
+            log.info("Serving %s at %s", settings.library, server.url)
             job = application.ingest(IngestRequest(paths=tuple(map(str, paths)))).id if paths else None
             preparing = threading.Thread(target=_prepare, args=(application, job))
             preparing.start()
-            # Once it has stopped, uvicorn raises the signal again; by default that would skip closing the stores.
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-            with suppress(KeyboardInterrupt):
-                server.run([listener])
+            server.run_until_signalled()
             application.jobs.close()
             preparing.join()
+    log.info("Stopped.")
 
 
 @contextmanager
 def hosted(settings: Settings) -> Iterator[Address]:
-    """A server that only stepsight commands can use."""
-    with (
-        _listen("127.0.0.1", 0) as listener,
-        closing(Application(settings)) as application,
-        _announced(application, listener, secrets.token_urlsafe()) as (server, address),
-    ):
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield address
-        finally:
+    """A server that only stepsight commands can use: its key is told to nobody."""
+    access = Access(key=secrets.token_urlsafe())
+    with listen("127.0.0.1", 0, access) as listener, closing(Application(settings)) as application:
+        server = Server(create_app(application, access), listener, settings)
+        with _announced(settings.library, Address(server.url, access.token)) as address:
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
             try:
-                (settings.library / ADDRESS).unlink(missing_ok=True)
-                wait_for_guests(settings.library)
+                yield address
             finally:
-                server.should_exit = True
-                thread.join()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        raise UnavailableError(
-            f"Can't listen on {host}:{port}: {error.strerror}. Try another --port."
-        ) from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+                try:
+                    (settings.library / ADDRESS).unlink(missing_ok=True)
+                    wait_for_guests(settings.library)
+                finally:
+                    server.should_exit = True
+                    thread.join()
 
 
 @contextmanager
-def _announced(
-    application: Application, listener: socket.socket, key: str | None
-) -> Iterator[tuple[uvicorn.Server, Address]]:
-    host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    address = Address(f"http://{f'[{host}]' if ':' in host else host}:{port}", secrets.token_urlsafe())
-    app = create_app(application, Access(address.token, key))
-    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
-    path = application.settings.library / ADDRESS
-    with replacing(path, mode=0o600) as file:
+def _announced(library: Path, address: Address) -> Iterator[Address]:
+    with replacing(library / ADDRESS, mode=0o600) as file:
         file.write(json.dumps(asdict(address)).encode())
     try:
-        yield uvicorn.Server(config), address
+        yield address
     finally:
-        path.unlink(missing_ok=True)
+        (library / ADDRESS).unlink(missing_ok=True)
 
 
 def _prepare(application: Application, job_id: str | None) -> None:

@@ -1,74 +1,63 @@
-"""Who may call: anyone on this machine, or with a key set, whoever has the key."""
+"""A server's keys, and the right that each one gives."""
 
-import ipaddress
+import hmac
 import secrets
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+import time
+from dataclasses import dataclass, field
 
-from starlette.datastructures import Headers
-from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from pydantic import SecretStr
 
-from services.api.problems import problem_response
+from core.settings import Settings
+from services.api.rights import LOCAL_PREFIX as LOCAL_PREFIX
+from services.api.rights import Right
 
-OPEN_PATHS = frozenset({"/", "/docs", "/openapi.json", "/healthz", "/readyz"})
-# Routes that read the server's own files, for the CLI alone.
-LOCAL_PREFIX = "/local/"
+SESSION_SECONDS = 30 * 86_400
 
 
 @dataclass(frozen=True)
 class Access:
-    """`token` is known only to who can read the library's folder. With no `key`, loopback is open."""
+    """`token` is known only to who can read the library's folder. With no key at all, loopback is open."""
 
-    token: str
-    key: str | None = None
+    token: str = field(default_factory=secrets.token_urlsafe, repr=False)
+    key: str | None = field(default=None, repr=False)
+    read_key: str | None = field(default=None, repr=False)
+    origins: tuple[str, ...] = ()
+    key_name: str = "STEPSIGHT_API_KEY"
 
+    @property
+    def keys(self) -> dict[Right, str]:
+        keys: dict[Right, str | None] = {"write": self.key, "read": self.read_key}
+        return {right: key for right, key in keys.items() if key}
 
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
+    def is_token(self, offered: bytes) -> bool:
+        return hmac.compare_digest(offered, self.token.encode())
 
+    def right_of_key(self, offered: bytes) -> Right | None:
+        return next((r for r, key in self.keys.items() if hmac.compare_digest(offered, key.encode())), None)
 
-class Gate:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    def new_session(self, right: Right) -> str:
+        """Signed with the key itself: every server that has the key honours it, until the key is changed."""
+        return _signed(self.keys[right], int(time.time()) + SESSION_SECONDS)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = None if scope["type"] == "lifespan" else self._refusal(scope["path"], Headers(scope=scope))
-        await (refusal or self._app)(scope, receive, send)
-
-    def _refusal(self, path: str, headers: Headers) -> Response | None:
-        scheme, _, offered = headers.get("authorization", "").partition(" ")
-
-        def has(secret: str) -> bool:
-            return scheme.lower() == "bearer" and secrets.compare_digest(
-                offered.encode("latin-1"), secret.encode()
-            )
-
-        if has(self._access.token):
+    def right_of_session(self, session: str) -> Right | None:
+        expiry = session.partition(".")[0]
+        if not (session.isascii() and expiry.isdigit() and len(expiry) < 13 and int(expiry) > time.time()):
             return None
-        if path.startswith(LOCAL_PREFIX):
-            return problem_response(403, "Only the stepsight command on the server's machine may do this.")
-        if self._access.key is None:
-            return _foreign_page(headers)
-        if path in OPEN_PATHS or has(self._access.key):
-            return None
-        return problem_response(
-            401, "Send the API key as `Authorization: Bearer KEY`.", {"WWW-Authenticate": "Bearer"}
+        return next(
+            (r for r, key in self.keys.items() if hmac.compare_digest(session, _signed(key, int(expiry)))),
+            None,
         )
 
 
-def _foreign_page(headers: Headers) -> Response | None:
-    """Keeps a web page from driving a keyless server through its visitor's browser, DNS rebinding included."""
-    host = headers.get("host", "")
-    try:
-        local = is_loopback(urlsplit(f"//{host}").hostname or "")
-    except ValueError:
-        local = False
-    if not local:
-        return problem_response(403, "Without STEPSIGHT_API_KEY, the server answers only as localhost.")
-    if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
-        return problem_response(403, "Pages of other sites may not call this server.")
-    return None
+def access_of(settings: Settings) -> Access:
+    return Access(
+        key=revealed(settings.api_key), read_key=revealed(settings.read_key), origins=settings.cors_origins
+    )
+
+
+def revealed(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
+
+
+def _signed(key: str, expiry: int) -> str:
+    return f"{expiry}.{hmac.digest(key.encode(), f'stepsight session {expiry}'.encode(), 'sha256').hex()}"

@@ -4,7 +4,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
-from prometheus_client import CollectorRegistry
+from prometheus_client import ProcessCollector
 
 from services.api import (
     alignment,
@@ -13,15 +13,20 @@ from services.api import (
     frames,
     health,
     ingest,
+    metrics,
     procedure,
     runs,
     search,
+    sessions,
     summaries,
     tasks,
     videos,
 )
-from services.api.access import OPEN_PATHS, Access, Gate
-from services.api.problems import RESPONSES, handle_errors
+from services.api.access import Access
+from services.api.guarding import guard
+from services.api.problems import RESPONSES
+from services.api.rights import is_open, only_follows, only_reads
+from services.api.sizes import BodySizes
 from services.application import Application
 
 ROUTERS = [
@@ -36,12 +41,15 @@ ROUTERS = [
     videos.router,
     documents.router,
     tasks.router,
+    sessions.router,
+    metrics.router,
     health.router,
 ]
 DESCRIPTION = """Learns the steps of tasks from how-to videos and documents, then searches, answers and follows.
 
 Tasks, steps, videos and documents are accepted by name or by id. Times are seconds. Errors are RFC 9457
-problem documents. A server started with `STEPSIGHT_API_KEY` wants it as a bearer token."""
+problem documents. A server started with keys wants one as a bearer token; a read-only key gets 403 where a
+call would change the library."""
 
 
 class Api(FastAPI):
@@ -49,9 +57,10 @@ class Api(FastAPI):
         """Adds the key, which `Gate` checks before any route is reached."""
         schema = super().openapi()
         schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        for path in schema["paths"].keys() - OPEN_PATHS:
-            for operation in schema["paths"][path].values():
-                operation["security"] = [{"key": []}, {}]
+        for path, operations in schema["paths"].items():
+            for method, operation in operations.items():
+                if not is_open(method.upper(), path):
+                    operation["security"] = [{"key": []}, {}]
         return schema
 
 
@@ -65,10 +74,16 @@ def create_app(application: Application, access: Access) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.application = application
-    app.state.registry = CollectorRegistry()
     for router in ROUTERS:
         app.include_router(router)
-    handle_errors(app)
-    app.add_middleware(Gate, access=access)
-    app.add_middleware(health.RequestMetrics, registry=app.state.registry)
+
+    def may_read(method: str, path: str) -> bool:
+        return only_reads(method, path) or only_follows(
+            method, path, lambda run: application.runs.is_unsaved(run)
+        )
+
+    app.add_middleware(BodySizes)
+    guard(app, access, may_read)
+    ProcessCollector(registry=app.state.registry)
+    app.state.registry.register(metrics.LibraryMetrics(application))
     return app

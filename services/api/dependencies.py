@@ -3,13 +3,12 @@
 from typing import Annotated
 
 from fastapi import Depends, Path, Query
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 from starlette.requests import HTTPConnection
 
-from core.records import Text
+from core.limits import MAX_TEXT as MAX_TEXT
+from core.limits import Words as Words
 from services.application import Application
-
-MAX_TEXT = 4000
 
 
 def application(connection: HTTPConnection) -> Application:
@@ -25,10 +24,14 @@ async def application_as_it_is(connection: HTTPConnection) -> Application:
     return app
 
 
+async def may_write(connection: HTTPConnection) -> bool:
+    return bool(connection.state.right == "write")
+
+
 App = Annotated[Application, Depends(application)]
 # For routes that must answer while an index is down or being rebuilt.
 AppAsItIs = Annotated[Application, Depends(application_as_it_is)]
-Words = Annotated[Text, Field(max_length=MAX_TEXT)]
+MayWrite = Annotated[bool, Depends(may_write)]
 Reference = Annotated[str, Path(description="An id or a name.", max_length=MAX_TEXT)]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most to return.")]
 Offset = Annotated[int, Query(ge=0, le=10**9, description="How many to pass over.")]

@@ -38,6 +38,8 @@ def problem_of(status: int, detail: str) -> Problem:
 
 
 def problem_response(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+        headers = {"Retry-After": "5", **(headers or {})}
     return Response(json.dumps(problem_of(status, detail).model_dump()), status, headers, MEDIA_TYPE)
 
 
@@ -57,7 +59,3 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(_: Request, error: HTTPException) -> Response:
         return problem_response(error.status_code, error.detail, error.headers)
-
-    @app.exception_handler(Exception)
-    async def unexpected(_: Request, error: Exception) -> Response:
-        return problem_response(500, f"Unexpected {type(error).__name__}; the server's log has the details.")

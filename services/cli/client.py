@@ -46,6 +46,9 @@ class Client:
             response.read()
             return response.json()
 
+    def has(self, path: str, **parameters: Any) -> bool:
+        return self.http.get(path, params=parameters).status_code != 404
+
     def id_of(self, kind: str, name: str) -> str:
         """The id of a video, document or task, to put in a path."""
         return str(self.get(f"/v1/ids/{kind}", name=name)["id"])
@@ -106,16 +109,18 @@ def take(folder: Path) -> "FileLock | None":
     return take_library(folder)
 
 
-def load_settings(folder: Path) -> "Settings":
+def load_settings(folder: Path, **options: Any) -> "Settings":
+    """Options that were given outrank the environment."""
     from pydantic import ValidationError
 
     from core.settings import Settings
 
     try:
-        return Settings(library=folder)
+        return Settings(library=folder, **_given(options))
     except ValidationError as error:
         fault = error.errors()[0]
-        raise BadInputError(f"STEPSIGHT_{str(fault['loc'][0]).upper()}: {fault['msg']}.") from error
+        name, cause = str(fault["loc"][0]).upper(), fault["msg"].removeprefix("Value error, ")
+        raise BadInputError(f"STEPSIGHT_{name}: {cause}.") from error
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

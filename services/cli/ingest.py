@@ -1,6 +1,5 @@
 """The commands that start a server or a job."""
 
-import logging
 import os
 from collections import Counter
 from pathlib import Path
@@ -25,19 +24,24 @@ def serve(
         str, typer.Option(help="Any address but loopback needs STEPSIGHT_API_KEY.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    tls_cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A certificate in PEM form: serve HTTPS.")
+    ] = None,
+    tls_key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its private key, unless that is in the same file.")
+    ] = None,
     library: LibraryOption = None,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
-    """Serve the REST API, with its reference at /docs."""
+    """Serve the web app and the REST API, with its reference at /docs."""
     from services import hosting
 
-    logging.getLogger("services").setLevel(logging.INFO)
     folder, sources = library_folder(library), _existing(paths or [])
     lock = take(folder)
     if lock is None:
         raise ConflictError(f"Another stepsight process holds {folder}. Stop it, or give another --library.")
     try:
-        hosting.serve(load_settings(folder), sources, host, port)
+        hosting.serve(load_settings(folder, tls_cert=tls_cert, tls_key=tls_key), sources, host, port)
     finally:
         lock.release()
 
