@@ -7,6 +7,7 @@ from core.errors import UnavailableError
 
 # Adding stops this far short of a full disk, which leaves room to start, to remove and to close the indexes.
 RESERVE_BYTES = 64 << 20
+INDEX_RESERVE_BYTES = 16 << 20
 
 
 def free_bytes(folder: Path) -> int:
@@ -23,3 +24,8 @@ def need_room(folder: Path, size_bytes: int = 0, reserve_bytes: int = RESERVE_BY
             f"The library's disk is full: {free >> 20} MB are free and {needed >> 20} MB are needed. "
             "Free some space; nothing is lost."
         )
+
+
+def need_index_room(folder: Path, size_bytes: int = 0) -> None:
+    """For the embedded stores, which may use the reserve. On a full disk, either can end the process."""
+    need_room(folder, size_bytes, INDEX_RESERVE_BYTES)
