@@ -1,0 +1,1 @@
+"""InsTALL's multimodal language model. network.py joins the parts of its Figure 2."""
