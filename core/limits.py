@@ -25,11 +25,29 @@ MAX_VIDEO_SECONDS = 24 * 3600
 MAX_PIXELS = 40_000_000
 # An encoder scales the shorter side to a few hundred pixels, so a sliver would become an enormous picture.
 MAX_ASPECT = 50
+MAX_FEATURES_BYTES = 1 * GB
+
+MAX_TEXT_FILE_BYTES = 32 * MB
+MAX_ROWS = 250_000
+MAX_DOCUMENT_BYTES = 256 * MB
+MAX_UNPACKED_BYTES = 64 * MB
+MAX_PAGES = 1000
+MAX_DOCUMENT_STEPS = 1000
+MAX_STEP_TEXT = 20_000
+MAX_NESTING = 255  # libxml2's own.
+MAX_READING_BYTES = 2 * GB
+
+TOO_DEEP = f"Its parts are nested too deeply. The limit is {MAX_NESTING} levels."
 
 Words = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(tidy_text)]
 History = Annotated[list[Words], Field(max_length=MAX_HISTORY)]
 VideoSeconds = Annotated[float, Field(ge=0, le=MAX_VIDEO_SECONDS)]
 Features = Annotated[list[Annotated[float, Field(gt=-1e30, lt=1e30)]], Field(max_length=MAX_FEATURES)]
+
+
+def reading_seconds(size_bytes: int) -> float:
+    """The CPU time that a document or a workbook may take: several times what the slowest format needs."""
+    return min(20 + size_bytes / 5000, 600)
 
 
 def size_text(size_bytes: int) -> str:
@@ -40,6 +58,22 @@ def check_size(size_bytes: int, most_bytes: int, what: str) -> None:
     """`what` opens the message, as in "The frame"."""
     if size_bytes > most_bytes:
         raise TooLargeError(f"{what} is larger than the limit of {size_text(most_bytes)}.")
+
+
+def check_count(count: int, most: int, what: str) -> None:
+    """`what` is a plural, as in "pages"."""
+    if count > most:
+        raise BadInputError(f"It has more than the limit of {most:,} {what}. Split it.")
+
+
+def check_time(seconds: float) -> float:
+    """For a time that a file gives in a video. Raises ValueError, so that the reader can say where it stands."""
+    if seconds > MAX_VIDEO_SECONDS:
+        raise ValueError(
+            f"{seconds:.12g} s is past the limit of {MAX_VIDEO_SECONDS // 3600} hours; "
+            "times are seconds from the video's start"
+        )
+    return seconds
 
 
 def check_duration(seconds: float) -> None:

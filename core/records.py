@@ -65,7 +65,10 @@ class StoredFile(Record):
 
 
 class Video(Record):
-    """A video, with or without pixels. `file` is its video file or its precomputed features."""
+    """A video, with or without pixels. `file` is its video file or its precomputed features.
+
+    `former_names` are those its file had before it was renamed: annotations and captions may still use them.
+    """
 
     id: str
     name: str
@@ -78,6 +81,7 @@ class Video(Record):
     segments: tuple[Segment, ...] = ()
     speech: tuple[Utterance, ...] = ()
     speech_source: Literal["captions", "embedded", "whisper"] | None = None
+    former_names: tuple[str, ...] = ()
 
     @property
     def task_id(self) -> str | None:

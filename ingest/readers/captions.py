@@ -14,6 +14,7 @@ from av.subtitles.subtitle import AssSubtitle
 from pydantic import BaseModel, FiniteFloat
 
 from core.errors import BadInputError
+from core.limits import MAX_ROWS, check_count
 from core.media import video_name
 from core.records import Utterance
 from ingest.readers.cues import Cue, utterances
@@ -59,6 +60,7 @@ def read_captions(path: Path) -> tuple[Utterance, ...]:
 
 def _timed_cues(text: str) -> Iterator[Cue]:
     """WebVTT and SRT. pysubs2 takes YouTube's word times for cues, and notes and cue names for speech."""
+    check_count(text.count("-->"), MAX_ROWS, "cues")
     lines = text.splitlines()
     timings = {at: found for at, line in enumerate(lines) if (found := _TIMING.match(line))}
     is_vtt = text.lstrip().upper().startswith("WEBVTT")

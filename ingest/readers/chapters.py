@@ -7,7 +7,9 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 from core.errors import BadInputError
+from core.limits import MAX_SEGMENTS, MAX_TEXT, check_count, check_time
 from core.records import Record, Seconds, Segment, Text
+from ingest.readers.annotation import Time
 from ingest.readers.text import located, read_json
 from store.media import open_media, origin_seconds
 
@@ -45,7 +47,7 @@ class _Info(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     title: str | None = None
-    duration: Seconds | None = None
+    duration: Time | None = None
     chapters: list[_Chapter] | None = None
 
 
@@ -56,7 +58,7 @@ def read_info(path: Path) -> VideoInfo:
     with located("yt-dlp's info"):
         info = _Info.model_validate(content)
         chapters = _segments(info.chapters or (), info.duration)
-        title = (info.title or "").strip() or None
+        title = (info.title or "")[:MAX_TEXT].strip() or None
         return VideoInfo(title=title, duration_seconds=info.duration, chapters=chapters)
 
 
@@ -72,19 +74,21 @@ def container_chapters(path: Path) -> tuple[Segment, ...]:
             for chapter in container.chapters()
             if (tick := chapter["time_base"])
         ]
-    return _segments(chapters, None)
+    with located("Its chapters"):
+        return _segments(chapters, None)
 
 
 def _segments(chapters: Sequence[_Chapter], duration: float | None) -> tuple[Segment, ...]:
+    check_count(len(chapters), MAX_SEGMENTS, "chapters")
     ordered = sorted(chapters, key=lambda chapter: chapter.start_time)
     next_starts = [*(chapter.start_time for chapter in ordered[1:]), duration or 0]
     segments = []
     for chapter, next_start in zip(ordered, next_starts, strict=False):
-        title = (chapter.title or "").strip()
+        title = (chapter.title or "")[:MAX_TEXT].strip()
         step = _NUMBERING.sub("", title) or title
         words = " ".join(re.findall(r"\w+", step.lower()))
-        if words and not _NO_STEP.fullmatch(words):
+        if words and not _NO_STEP.fullmatch(words[:200]):
             start = round(max(chapter.start_time, 0), 3)
-            end = round(max(chapter.end_time or next_start, start), 3)
+            end = check_time(round(max(chapter.end_time or next_start, start), 3))
             segments.append(Segment(step=step, start_seconds=start, end_seconds=end, source="chapter"))
     return tuple(segments)

@@ -5,9 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
+from core.limits import MAX_ROWS, MAX_VIDEO_SECONDS, check_count, check_time
 from core.records import Utterance
+from ingest.readers.text import located
 
 # Only the tags that captions use, so that "press <Enter>" stays whole.
 _MARKUP = re.compile(
@@ -32,7 +34,11 @@ class Cue:
 
 def utterances(cues: Iterable[Cue]) -> tuple[Utterance, ...]:
     """In time order and never overlapping, without markup, sound descriptions or rolled-over lines."""
+    cues = list(islice(cues, MAX_ROWS + 1))
+    check_count(len(cues), MAX_ROWS, "cues")
     ordered = sorted(dict.fromkeys(cues), key=lambda cue: cue.start_seconds)
+    with located("The last cue"):
+        check_time(ordered[-1].start_seconds if ordered else 0)
     texts = (" ".join(_SOUNDS.sub(" ", line) for line in lines) for lines in _new_lines(ordered))
     together = defaultdict(list)
     for cue, text in zip(ordered, texts, strict=True):
@@ -46,7 +52,7 @@ def utterances(cues: Iterable[Cue]) -> tuple[Utterance, ...]:
     return tuple(
         Utterance(
             start_seconds=round(max(cue.start_seconds, 0), 3),
-            end_seconds=round(max(min(cue.end_seconds, limit), cue.start_seconds, 0), 3),
+            end_seconds=round(max(min(cue.end_seconds, limit, MAX_VIDEO_SECONDS), cue.start_seconds, 0), 3),
             text=cue.text,
         )
         for cue, limit in zip(spoken, limits, strict=True)

@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -10,13 +9,14 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from core.errors import BadInputError
+from core.limits import MAX_TEXT_FILE_BYTES
 from core.records import Segment
-from ingest.readers.annotation import Annotation
+from ingest.readers.annotation import Annotation, bounded_segment
+from ingest.readers.archives import DAMAGED, check_members
 from ingest.readers.text import located, read_json, read_text
 
 CROSSTASK_TASKS = "tasks_primary.txt"
 YOUCOOK2_DISHES = "label_foodtype.csv"
-MAX_RELEASE_BYTES = 64 * 2**20
 
 
 class _Step(BaseModel):
@@ -59,7 +59,7 @@ def read_dataset_json(path: Path) -> list[Annotation]:
 
 
 def _dishes(path: Path) -> dict[str, str]:
-    return dict(re.findall(r'(\d+)"?[,;\t]"?([^"\r\n]+)', read_text(path))) if path.is_file() else {}
+    return dict(re.findall(r'(\d{1,9})"?[,;\t]"?([^"\r\n]+)', read_text(path))) if path.is_file() else {}
 
 
 def _database(database: dict[str, Any], dishes: dict[str, str]) -> list[Annotation]:
@@ -68,10 +68,7 @@ def _database(database: dict[str, Any], dishes: dict[str, str]) -> list[Annotati
         with located(f"Video {name}"):
             video = _DatabaseVideo.model_validate(entry)
             dish = video.recipe_type and dishes.get(video.recipe_type, f"recipe {video.recipe_type}")
-            segments = tuple(
-                Segment(step=step.label, start_seconds=step.segment[0], end_seconds=step.segment[1])
-                for step in video.steps
-            )
+            segments = tuple(bounded_segment(step.label, *step.segment) for step in video.steps)
             task = video.task or dish or None
             annotations.append(
                 Annotation(video=name, task=task, duration_seconds=video.duration, segments=segments)
@@ -89,7 +86,7 @@ def _recording(name: str, entry: Any) -> Annotation:
     with located(f"Recording {name}"):
         recording = _Recording.model_validate(entry)
         segments = tuple(
-            Segment(step=captaincook_step(s.description), start_seconds=s.start_time, end_seconds=s.end_time)
+            bounded_segment(captaincook_step(s.description), s.start_time, s.end_time)
             for s in recording.steps
             if s.start_time != -1  # The step was skipped.
         )
@@ -113,14 +110,14 @@ def read_crosstask_zip(path: Path) -> list[Annotation]:
                 raise BadInputError(f"This is not the CrossTask release: it holds no {CROSSTASK_TASKS}.")
             folder = tasks.removesuffix(CROSSTASK_TASKS) + "annotations/"
             files = {name for name in archive.namelist() if name.startswith(folder) and name.endswith(".csv")}
-            if sum(archive.getinfo(name).file_size for name in (tasks, *files)) > MAX_RELEASE_BYTES:
-                raise BadInputError(f"The annotations unpack to more than {MAX_RELEASE_BYTES >> 20} MB.")
+            check_members(map(archive.getinfo, (tasks, *files)), MAX_TEXT_FILE_BYTES)
 
             def text(name: str) -> str:
-                return archive.read(name).decode("utf-8-sig")
+                with archive.open(name) as file:  # Given no size, it unpacks up to 1 GB at a time.
+                    return file.read(MAX_TEXT_FILE_BYTES).decode("utf-8-sig")
 
             return _crosstask(text(tasks), files, text)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError) as error:
+    except (*DAMAGED, UnicodeDecodeError) as error:
         raise BadInputError(f"This is not a readable .zip file ({error}).") from error
 
 
@@ -136,7 +133,8 @@ def _crosstask(listing: str, files: Iterable[str], text: Callable[[str], str]) -
         if task_id in tasks:
             task, steps = tasks[task_id]
             segments = _crosstask_segments(f"annotations/{Path(file).name}", text(file), steps)
-            annotations.append(Annotation(video=video, task=task, segments=segments))
+            with located(f"Video {video}"):
+                annotations.append(Annotation(video=video, task=task, segments=segments))
     if not annotations:
         raise BadInputError(
             "CrossTask's annotations folder is not beside this file. Give the whole release, or its .zip."
@@ -153,5 +151,5 @@ def _crosstask_segments(file: str, text: str, steps: list[str]) -> tuple[Segment
                 if not 1 <= int(number) <= len(steps):
                     raise ValueError(f"the task has no step {number}")
                 step = steps[int(number) - 1]
-                segments.append(Segment(step=step, start_seconds=float(start), end_seconds=float(end)))
+                segments.append(bounded_segment(step, float(start), float(end)))
     return tuple(segments)

@@ -5,23 +5,33 @@ import datetime
 import io
 import zipfile
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from core.errors import BadInputError
+from core.limits import MAX_DOCUMENT_BYTES
+from ingest.readers.archives import DAMAGED, check_members
+from ingest.readers.confined import confined
+from ingest.readers.signatures import check_start
 from ingest.readers.text import read_text
 
-MAX_WORKBOOK_BYTES = 256 * 2**20
+MOST_COLUMNS = 64
 
 Row = tuple[int, list[str]]
 
 
-def readings(path: Path) -> list[tuple[str, Iterator[Row]]]:
-    """(separator, numbered rows) for each separator a text file may have, or for each sheet, with none."""
+def readings(path: Path, most_rows: int) -> Iterator[tuple[str, Iterator[Row]]]:
+    """(separator, numbered rows) for each separator a text file may have, or for each sheet, with none.
+
+    A sheet is read no further than `most_rows` rows that are not empty.
+    """
     if path.suffix.lower() == ".xlsx":
-        return [("", rows) for rows in _sheets(path)]
+        check_start(path, ".xlsx")
+        return (("", iter(rows)) for rows in confined(partial(_sheets, most_rows=most_rows), path))
     text = read_text(path)
-    return [(separator, _text_rows(text, separator)) for separator in ",;\t|"]
+    return ((separator, _text_rows(text, separator)) for separator in ",;\t|")
 
 
 def _text_rows(text: str, separator: str) -> Iterator[Row]:
@@ -35,20 +45,26 @@ def _text_rows(text: str, separator: str) -> Iterator[Row]:
         raise BadInputError(f"Line {line}: {error}. Is a closing quote missing?") from error
 
 
-def _sheets(path: Path) -> list[Iterator[Row]]:
+def _sheets(path: Path, most_rows: int) -> list[list[Row]]:
     import openpyxl
 
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise BadInputError(f"The workbook unpacks to more than {MAX_WORKBOOK_BYTES >> 20} MB.")
-        workbook = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-        return [
-            enumerate([[_cell_text(cell) for cell in row] for row in sheet.iter_rows(max_col=64)], start=1)
-            for sheet in workbook.worksheets
-        ]
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, TypeError, ValueError) as error:
-        raise BadInputError(f"This is not a readable .xlsx workbook ({error}).") from error
+            check_members((m for m in archive.infolist() if "/media/" not in m.filename), MAX_DOCUMENT_BYTES)
+        with path.open("rb") as file:
+            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            return [list(islice(_sheet_rows(sheet), most_rows)) for sheet in workbook.worksheets]
+    except (*DAMAGED, LookupError, OSError, SyntaxError, TypeError, ValueError) as error:
+        raise BadInputError(
+            "This is not a whole .xlsx workbook: it is cut short, damaged or of another kind."
+        ) from error
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some programs state a wrong size, and the rows past it would be lost.
+    for number, row in enumerate(sheet.iter_rows(), start=1):
+        if any(cells := [_cell_text(cell) for cell in row[:MOST_COLUMNS]]):
+            yield number, cells
 
 
 def _cell_text(cell: Any) -> str:

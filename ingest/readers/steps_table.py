@@ -10,10 +10,11 @@ from itertools import islice
 from pathlib import Path
 
 from core.errors import BadInputError
+from core.limits import MAX_ROWS, check_count
 from core.media import video_name
 from core.names import name_key
 from core.records import Segment
-from ingest.readers.annotation import Annotation
+from ingest.readers.annotation import Annotation, bounded_segment
 from ingest.readers.spreadsheets import Row, readings
 from ingest.readers.text import located
 from ingest.readers.times import decimal_marks, parse_seconds
@@ -42,11 +43,11 @@ class _Table:
 
 def is_steps_table(path: Path) -> bool:
     """Whether the header has most of the columns, so that the file was meant as one."""
-    return len(_table(path).columns.keys() & REQUIRED) >= len(REQUIRED) - 1
+    return len(_table(path, HEADER_WITHIN_ROWS).columns.keys() & REQUIRED) >= len(REQUIRED) - 1
 
 
 def read_steps_table(path: Path) -> list[Annotation]:
-    table = _table(path)
+    table = _table(path, HEADER_WITHIN_ROWS + MAX_ROWS + 1)
     if not table.header:
         raise BadInputError("The file is empty.")
     if missing := [column for column in REQUIRED if column not in table.columns]:
@@ -54,7 +55,8 @@ def read_steps_table(path: Path) -> list[Annotation]:
             f"No column is headed {' or '.join(missing)}. The header must be video,task,step,start,end, "
             "in any order; task is optional, and times are seconds or h:mm:ss."
         )
-    rows = list(_named_rows(table))
+    rows = list(islice(_named_rows(table), MAX_ROWS + 1))
+    check_count(len(rows), MAX_ROWS, "rows")
     if not rows:
         raise BadInputError("There are no rows below the header.")
     marks = decimal_marks(row[column] for _, row in rows for column in ("start", "end"))
@@ -77,10 +79,12 @@ def read_steps_table(path: Path) -> list[Annotation]:
             task = tasks[name].get(name_key(row["task"])) or _only(tasks[name], f"the task of {name!r}")
             file = files[name].get(name_key(row["video"])) or _only(files[name], f"the video {name!r}")
             videos[file or name, task].extend(_segments(row, marks))
-    return [
-        Annotation(video=video, task=task or None, segments=tuple(segments))
-        for (video, task), segments in videos.items()
-    ]
+    return [_annotation(video, task, segments) for (video, task), segments in videos.items()]
+
+
+def _annotation(video: str, task: str, segments: list[Segment]) -> Annotation:
+    with located(f"Video {video[:80]!r}"):
+        return Annotation(video=video, task=task or None, segments=tuple(segments))
 
 
 def _video_key(video: str) -> str:
@@ -103,12 +107,14 @@ def _segments(row: dict[str, str], marks: set[str]) -> list[Segment]:
     if blank:
         raise ValueError(f"the {blank[0]} is blank")
     start, end = parse_seconds(row["start"], marks), parse_seconds(row["end"], marks)
-    return [Segment(step=row["step"], start_seconds=start, end_seconds=end)]
+    return [bounded_segment(row["step"], start, end)]
 
 
 def _named_rows(table: _Table) -> Iterator[tuple[int, dict[str, str]]]:
     for line, cells in table.rows:
-        if _columns(cells[: len(table.header)]) == table.columns:
+        if not any(cells):
+            continue
+        if not _is_time(cells, table) and _columns(cells[: len(table.header)]) == table.columns:
             continue  # The header again, where two files were joined.
         if table.separator and any(cells[len(table.header) :]):
             raise BadInputError(
@@ -122,6 +128,12 @@ def _named_rows(table: _Table) -> Iterator[tuple[int, dict[str, str]]]:
             yield line, row
 
 
+def _is_time(cells: list[str], table: _Table) -> bool:
+    """Spares nearly every row the slow comparison with the header."""
+    at = table.columns["start"]
+    return at < len(cells) and cells[at][:1].isdigit()
+
+
 def _columns(cells: list[str]) -> dict[str, int]:
     keys = [re.sub(r"[\W_]", "", _SECONDS.sub("", cell[:100].lower())) for cell in cells]
     return {
@@ -131,10 +143,10 @@ def _columns(cells: list[str]) -> dict[str, int]:
     }
 
 
-def _table(path: Path) -> _Table:
+def _table(path: Path, most_rows: int) -> _Table:
     """Of the sheets, or of the possible separators, the one under which a header shows best."""
     best = _Table({}, [], iter(()), "")
-    for separator, rows in readings(path):
+    for separator, rows in readings(path, most_rows):
         for _, cells in islice((row for row in rows if any(row[1])), HEADER_WITHIN_ROWS):
             table = _Table(_columns(cells), cells, rows, separator)
             if table.columns.keys() >= set(REQUIRED):

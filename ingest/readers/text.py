@@ -10,6 +10,8 @@ import chardet
 from pydantic import ValidationError
 
 from core.errors import BadInputError
+from core.limits import MAX_TEXT_FILE_BYTES, check_size
+from ingest.readers.signatures import check_start
 
 # What editors and spreadsheets save today. With rarer code pages in the running, short files are misread.
 ENCODINGS = [
@@ -20,6 +22,8 @@ ENCODINGS = [
 
 
 def read_text(path: Path) -> str:
+    check_size(path.stat().st_size, MAX_TEXT_FILE_BYTES, "The file")
+    check_start(path, path.suffix.lower())
     content = path.read_bytes()
     found = chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, compat_names=False

@@ -26,12 +26,14 @@ class BodySizes:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         left = self._limit(scope["path"].removeprefix(scope.get("root_path", "")))
         detail = f"The request is larger than the limit of {size_text(left)}."
         stated = Headers(scope=scope).get("content-length", "")
         if stated.isdecimal() and int(stated) > left:
-            return await problem_response(413, detail)(scope, receive, send)
+            await problem_response(413, detail)(scope, receive, send)
+            return
 
         async def counted() -> Message:
             nonlocal left

@@ -3,9 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-# No real document unpacks to more; an archive that does would fill the memory.
-MOST_UNPACKED_BYTES = 64 * 2**20
-
 
 @dataclass(frozen=True)
 class Block:

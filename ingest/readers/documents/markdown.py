@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 from markdown_it import MarkdownIt
 
+from core.limits import MAX_NESTING
 from core.records import DocumentContent
 from ingest.readers.documents.blocks import Block
 from ingest.readers.documents.markup import clean, html_blocks, parse_html
@@ -23,7 +24,9 @@ def read(path: Path, name: str) -> DocumentContent:
     facts: dict[str, str] = {}
     if front := _FRONT_MATTER.match(text):
         facts, text = _facts(front[1]), text[front.end() :]
-    html = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).render(text)
+    # Past `maxNesting` it drops the rest of the text, so that lies beyond what `parse_html` refuses.
+    parser = MarkdownIt("commonmark", {"breaks": True, "maxNesting": MAX_NESTING + 1})
+    html = parser.enable(["table", "strikethrough"]).render(text)
     blocks = list(html_blocks(clean(parse_html(f"<body>{html}"))))
     if title := facts.get("title"):
         blocks = [Block("heading", title), *(b for b in blocks if (b.kind, b.text) != ("heading", title))]

@@ -8,6 +8,8 @@ import lxml.html
 from lxml.html import HtmlElement, defs
 from lxml_html_clean import Cleaner
 
+from core.errors import BadInputError
+from core.limits import MAX_NESTING, TOO_DEEP
 from ingest.readers.documents.blocks import Block, one_line
 from ingest.readers.documents.tables import cell_of, table_blocks
 
@@ -41,8 +43,12 @@ def parse_html(html: str) -> HtmlElement:
     # lxml parses control characters, and then fails on moving text that holds them.
     html = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]|\x1b(\[[\d;]*m)?", "", html)
     # As bytes, because lxml rejects text that has an XML declaration.
-    parser = lxml.html.HTMLParser(encoding="utf-8")
-    return lxml.html.document_fromstring(f"{html}<p></p>".encode(errors="replace"), parser=parser)
+    # Without `huge_tree` it silently drops all that follows a picture of 10 MB saved inside the page.
+    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
+    root = lxml.html.document_fromstring(f"{html}<p></p>".encode(errors="replace"), parser=parser)
+    if root.xpath("/*" * (MAX_NESTING + 1)):
+        raise BadInputError(TOO_DEEP)
+    return root
 
 
 def clean(root: HtmlElement) -> HtmlElement:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from core.errors import BadInputError
+from core.limits import MAX_DOCUMENT_STEPS, MAX_STEP_TEXT, MAX_TEXT, check_count
 from core.records import DocumentContent, Instruction
 from ingest.readers.documents.blocks import Block, is_short, one_line, with_detail
 from ingest.readers.documents.headings import LABEL_RANK, settle_headings
@@ -54,7 +55,12 @@ class Outline:
         """`name` stands in for a title that the document lacks."""
         if not self.instructions:
             raise BadInputError(NO_STEPS)
-        return DocumentContent(**vars(self) | {"title": self.title or name})
+        check_count(len(self.instructions), MAX_DOCUMENT_STEPS, "steps")
+        check_count(
+            max(len(step.text) for step in self.instructions), MAX_STEP_TEXT, "characters in one step"
+        )
+        title = self.title if self.title and len(self.title) <= MAX_TEXT else name
+        return DocumentContent(**vars(self) | {"title": title})
 
 
 def read_outline(blocks: Iterable[Block], cluttered: bool = False) -> Outline:

@@ -11,8 +11,9 @@ from lxml.html import HtmlElement
 from w3lib.encoding import html_to_unicode
 
 from core.errors import BadInputError
+from core.limits import MAX_UNPACKED_BYTES, check_size
 from core.records import DocumentContent, Instruction
-from ingest.readers.documents.blocks import MOST_UNPACKED_BYTES, one_line
+from ingest.readers.documents.blocks import one_line
 from ingest.readers.documents.markup import clean, html_blocks, parse_html
 from ingest.readers.documents.outline import Outline, read_outline
 
@@ -72,11 +73,10 @@ def _decode(path: Path) -> str:
         packed = file.read(2) == b"\x1f\x8b"
     try:
         with gzip.open(path) if packed else path.open("rb") as file:
-            raw = file.read(MOST_UNPACKED_BYTES + 1)
+            raw = file.read(MAX_UNPACKED_BYTES + 1)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise BadInputError("The compressed page is cut short or damaged. Save it again.") from error
-    if len(raw) > MOST_UNPACKED_BYTES:
-        raise BadInputError(f"The page is larger than {MOST_UNPACKED_BYTES // 2**20} MiB.")
+    check_size(len(raw), MAX_UNPACKED_BYTES, "The page")
     _, html = html_to_unicode(None, raw)
     return html
 

@@ -12,6 +12,7 @@ from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 from pdfplumber.utils.text import extract_words
 
 from core.errors import BadInputError
+from core.limits import MAX_PAGES, check_count
 from core.records import DocumentContent
 from ingest.readers.documents.outline import read_outline
 from ingest.readers.documents.pdf_blocks import sheet_blocks
@@ -31,6 +32,7 @@ def read(path: Path, name: str) -> DocumentContent:
         raise BadInputError("The PDF is cut short. Copy or download it again.")
     try:
         with pdfplumber.open(path) as pdf:
+            check_count(len(pdf.pages), MAX_PAGES, "pages")
             sheets = [_sheet(page) for page in pdf.pages]
             hyphenates = "TeX" in f"{pdf.metadata.get('Producer')} {pdf.metadata.get('Creator')}"
     except (PdfminerException, MalformedPDFException) as error:

@@ -13,8 +13,10 @@ from docx.opc.exceptions import OpcError
 from lxml.etree import XMLSyntaxError
 
 from core.errors import BadInputError
+from core.limits import MAX_DOCUMENT_BYTES, MAX_UNPACKED_BYTES, TOO_DEEP
 from core.records import DocumentContent
-from ingest.readers.documents.blocks import MOST_UNPACKED_BYTES, Block, one_line
+from ingest.readers.archives import check_members
+from ingest.readers.documents.blocks import Block, one_line
 from ingest.readers.documents.outline import read_outline
 from ingest.readers.documents.tables import cell_of, table_blocks
 from ingest.readers.documents.word_pages import find_pages
@@ -29,11 +31,13 @@ _UNREAD = (f"{W}del", f"{W}moveFrom", f"{W}txbxContent")
 def read(path: Path, name: str) -> DocumentContent:
     try:
         with zipfile.ZipFile(path) as archive:
-            parts = [part for part in archive.infolist() if part.filename.endswith(".xml")]
-        if sum(part.file_size for part in parts) > MOST_UNPACKED_BYTES:
-            raise BadInputError(f"The document's text is larger than {MOST_UNPACKED_BYTES // 2**20} MiB.")
+            parts = archive.infolist()
+        check_members((part for part in parts if part.filename.endswith(".xml")), MAX_UNPACKED_BYTES)
+        check_members(parts, MAX_DOCUMENT_BYTES + MAX_UNPACKED_BYTES)
         document = docx.Document(str(path))
-    except (zipfile.BadZipFile, zlib.error, XMLSyntaxError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, XMLSyntaxError, EOFError, OSError) as error:
+        if "Excessive depth" in str(error):
+            raise BadInputError(TOO_DEEP) from error
         raise BadInputError(
             "This is not a whole DOCX file: it is cut short, damaged or of another kind."
         ) from error

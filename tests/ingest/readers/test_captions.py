@@ -130,7 +130,8 @@ def test_captions_of_a_silent_video_are_no_error(read):
     ("name", "content", "cause"),
     [
         ("a.srt", "", "empty"),
-        ("a.vtt", "<html>Not found</html>", "not captions"),
+        ("a.vtt", "<html>Not found</html>", "is a web page"),
+        ("a.vtt", "Not found", "not captions"),
         ("a.srt", SRT.replace("00:01:07,000", "later"), "Line 7"),
         ("a.json", {"text": "Hello"}, "no timed speech"),
         ("a.json", {"segments": [{"end": 1, "text": "Hi"}]}, "Segment 1: start"),

@@ -69,7 +69,7 @@ def test_a_wrong_crosstask_row_is_named(crosstask):
             "before its start",
         ),
         ("a.zip", "text", "not a readable .zip"),
-        ("a.xlsx", "text", "not a readable .xlsx"),
+        ("a.xlsx", "text", "not a whole .xlsx"),
     ],
 )
 def test_a_wrong_file_is_refused_with_the_cause(tmp_path, name, content, cause):
