@@ -1,17 +1,7 @@
-"""Liveness, readiness and Prometheus metrics."""
+"""Liveness and readiness."""
 
-import time
-
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter
 from fastapi.responses import RedirectResponse
-from prometheus_client import (
-    CONTENT_TYPE_LATEST,
-    CollectorRegistry,
-    Histogram,
-    ProcessCollector,
-    generate_latest,
-)
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from core.errors import UnavailableError
 from core.records import Record
@@ -22,26 +12,6 @@ router = APIRouter(tags=["Health"])
 
 class Health(Record):
     status: str
-
-
-class RequestMetrics:
-    def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
-        self._app = app
-        ProcessCollector(registry=registry)
-        self._seconds = Histogram(
-            "stepsight_request_seconds", "Time to answer a request.", ["route", "status"], registry=registry
-        )
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started = time.perf_counter()
-
-        async def observing(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                route = f"{scope['method']} {scope['route'].path}" if "route" in scope else "other"
-                self._seconds.labels(route, message["status"]).observe(time.perf_counter() - started)
-            await send(message)
-
-        await self._app(scope, receive, observing)
 
 
 @router.get("/", include_in_schema=False)
@@ -66,9 +36,3 @@ def ready(app: AppAsItIs) -> Health:
     elif not (app.indexer.is_current and app.stores.graph.revision() and app.stores.vectors.revision()):
         raise UnavailableError("The indexes are being rebuilt.")
     return Health(status="ready")
-
-
-@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-def metrics(request: Request) -> Response:
-    """Request times by route, and the process's memory and CPU, for Prometheus."""
-    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)

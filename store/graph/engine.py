@@ -6,7 +6,7 @@ from typing import Any, Protocol
 Row = dict[str, Any]
 Statement = tuple[str, dict[str, Any]]
 
-# A node's key is its library's id and its own, so libraries can share a server.
+# A node's key is its index's id and its own, so libraries can share a server.
 KEY = "stepsight_key"
 # Ladybug needs every column declared, and can't take a null in a list parameter: absent is "" or 0.
 NODES = {
@@ -30,15 +30,23 @@ RELATIONSHIPS = {
     "HAS_INSTRUCTION": "FROM Document TO Instruction",
     "DESCRIBES": "FROM Instruction TO Step",
 }
+REVISION = f"MATCH (n:Library {{{KEY}: $key}}) RETURN n.revision AS revision"
 
 
 class GraphEngine(Protocol):
+    @property
+    def index_id(self) -> str:
+        """What the keys of the library's nodes begin with, and the value of their `library`."""
+
     def read(self, query: str, parameters: dict[str, Any]) -> list[Row]: ...
 
-    def write(self, statements: Sequence[Statement]) -> None:
-        """Runs the statements in one transaction."""
+    def write(self, statements: Sequence[Statement], revision: str | None = None) -> None:
+        """Runs the statements in one transaction. `revision` is the stamp that they leave, if any."""
 
-    def clear(self, library_id: str) -> None:
+    def revision(self) -> str | None:
+        """The library revision that the graph reflects, or None if it must be built again."""
+
+    def clear(self) -> None:
         """Removes the library's nodes, and nobody else's."""
 
     def close(self) -> None: ...

@@ -3,69 +3,135 @@
 import logging
 import shutil
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
 import ladybug
 
-from store.graph.engine import KEY, NODES, RELATIONSHIPS, Row, Statement
+from core.errors import UnavailableError
+from store.graph.engine import KEY, NODES, RELATIONSHIPS, REVISION, Row, Statement
+from store.room import need_index_room
 
 log = logging.getLogger(__name__)
 
 # The default is four fifths of the machine's memory, which the models need too.
 BUFFER_BYTES = 1 << 30
+# What a node or a relationship takes in the write-ahead log and the file together, at the most.
+ROW_BYTES = 1024
+# Ladybug raises RuntimeError for everything. These begin the messages that are about its files.
+FILE_FAULTS = ("IO exception", "Storage exception")
+# What its C++ exceptions become when a file holds nonsense.
+NONSENSE = (IndexError, ValueError, MemoryError)
 
 
 class LadybugEngine:
     """One connection under a lock, since Ladybug rejects a second writing thread."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, index_id: str = "", on_lost: Callable[[], None] = lambda: None) -> None:
+        self.index_id, self._folder, self._on_lost = index_id, folder, on_lost
         self._lock = threading.RLock()
-        try:
-            self._open()
-        except (RuntimeError, IndexError) as error:
-            log.warning("The graph index can't be opened (%s); it will be rebuilt.", error)
-            shutil.rmtree(folder)
-            self._open()
+        self._is_damaged = self._write_failed = False
+        self._open()
 
     def read(self, query: str, parameters: dict[str, Any]) -> list[Row]:
-        with self._lock, cast("ladybug.QueryResult", self._connection.execute(query, parameters)) as result:
-            return cast("list[Row]", result.rows_as_dict().get_all())
-
-    def write(self, statements: Sequence[Statement]) -> None:
         with self._lock:
-            self.read("BEGIN TRANSACTION", {})
             try:
-                for query, parameters in statements:
-                    self.read(query, parameters)
-            except BaseException:
-                # A statement that fails in the engine has rolled back already.
-                with suppress(RuntimeError):
-                    self.read("ROLLBACK", {})
-                raise
-            self.read("COMMIT", {})
+                return self._run(query, parameters)
+            except Exception as error:
+                if not _is_about_files(error):
+                    raise
+                log.warning("The graph index is damaged (%s); it will be rebuilt.", error)
+                self._is_damaged = True
+                self._on_lost()
+                raise UnavailableError(
+                    "The graph index is damaged. It is being rebuilt; try again."
+                ) from error
 
-    def clear(self, library_id: str) -> None:
+    def write(self, statements: Sequence[Statement], revision: str | None = None) -> None:
+        need_index_room(
+            self._folder, ROW_BYTES * sum(len(values.get("rows", ())) for _, values in statements)
+        )
         with self._lock:
+            try:
+                self._commit(statements)
+            except Exception as error:
+                if not _is_about_files(error):
+                    raise
+                log.warning("The graph index can't be written (%s).", error)
+                self._write_failed = True
+                raise UnavailableError(
+                    "The graph index can't be written. Check that the library's disk is not full; nothing is lost."
+                ) from error
+
+    def revision(self) -> str | None:
+        with self._lock:
+            if self._write_failed:
+                # Its log ends in half a transaction, and takes no more. Closing writes to it, so there must be room.
+                need_index_room(self._folder)
+                self.close()
+                self._open()
+            with suppress(UnavailableError):
+                rows = self.read(REVISION, {"key": f"{self.index_id}:library"})
+                if rows and not self._is_damaged:
+                    return cast("str", rows[0]["revision"])
+            return None
+
+    def clear(self) -> None:
+        with self._lock:
+            need_index_room(self._folder)
             self.close()
             shutil.rmtree(self._folder, ignore_errors=True)
             self._open()
+            self._is_damaged = False
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
             self._database.close()
 
+    def _run(self, query: str, parameters: dict[str, Any]) -> list[Row]:
+        with cast("ladybug.QueryResult", self._connection.execute(query, parameters)) as result:
+            return cast("list[Row]", result.rows_as_dict().get_all())
+
+    def _commit(self, statements: Sequence[Statement]) -> None:
+        self._run("BEGIN TRANSACTION", {})
+        try:
+            for query, parameters in statements:
+                self._run(query, parameters)
+        except BaseException:
+            # A statement that fails in the engine has rolled back already.
+            with suppress(RuntimeError):
+                self._run("ROLLBACK", {})
+            raise
+        self._run("COMMIT", {})
+
     def _open(self) -> None:
+        # Without room, a sound index would fail to open and be taken for a damaged one.
+        need_index_room(self._folder)
+        try:
+            self._connect()
+        except (RuntimeError, *NONSENSE) as error:
+            log.warning("The graph index can't be opened (%s); it will be rebuilt.", error)
+            shutil.rmtree(self._folder)
+            self._connect()
+        self._write_failed = False
+
+    def _connect(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         self._database = ladybug.Database(self._folder / "graph.lbdb", buffer_pool_size=BUFFER_BYTES)
         self._connection = ladybug.Connection(self._database)
-        if self.read("CALL show_tables() RETURN name", {}):
+        if self._run("CALL show_tables() RETURN name", {}):
             return
         shared = f"{KEY} STRING PRIMARY KEY, library STRING, id STRING, name STRING"
         nodes = [f"CREATE NODE TABLE {label}({shared}, {columns})" for label, columns in NODES.items()]
         edges = [f"CREATE REL TABLE {name}({columns})" for name, columns in RELATIONSHIPS.items()]
-        self.write([(statement, {}) for statement in nodes + edges])
+        self._commit([(statement, {}) for statement in nodes + edges])
+
+
+def _is_about_files(error: Exception) -> bool:
+    if isinstance(error, RuntimeError):
+        return str(error).startswith(FILE_FAULTS)
+    # A caller's text that can't be encoded says nothing of the files.
+    return isinstance(error, NONSENSE) and not isinstance(error, UnicodeEncodeError)

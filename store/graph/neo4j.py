@@ -8,13 +8,15 @@ import neo4j
 from neo4j.exceptions import AuthError, ClientError, ConfigurationError, DriverError, TransientError
 
 from core.errors import BadInputError, UnavailableError
-from store.graph.engine import KEY, NODES, Row, Statement
+from store.graph.engine import KEY, NODES, REVISION, Row, Statement
 
 LOOKUPS = [("Video", "name_key"), ("Video", "task_id"), ("Document", "task_id")]
 DELETE_BATCH = 10_000
 
 
 class Neo4jEngine:
+    index_id = ""
+
     def __init__(self, uri: str, auth: tuple[str, str] | None, database: str) -> None:
         try:
             # The driver takes http too, but that is the address of Neo4j Browser, given by mistake.
@@ -38,7 +40,7 @@ class Neo4jEngine:
         with self._session() as session:
             return session.execute_read(lambda transaction: transaction.run(query, parameters).data())
 
-    def write(self, statements: Sequence[Statement]) -> None:
+    def write(self, statements: Sequence[Statement], revision: str | None = None) -> None:
         def run(transaction: neo4j.ManagedTransaction) -> None:
             for query, parameters in statements:
                 transaction.run(query, parameters).consume()
@@ -50,13 +52,17 @@ class Neo4jEngine:
                 self._has_schema = True
             session.execute_write(run)
 
-    def clear(self, library_id: str) -> None:
+    def revision(self) -> str | None:
+        rows = self.read(REVISION, {"key": f"{self.index_id}:library"})
+        return rows[0]["revision"] if rows else None
+
+    def clear(self) -> None:
         with self._session() as session:
             for label in NODES:
                 session.run(
                     f"MATCH (n:{label}) WHERE n.{KEY} STARTS WITH $prefix "
                     f"CALL (n) {{ DETACH DELETE n }} IN TRANSACTIONS OF {DELETE_BATCH} ROWS",
-                    prefix=f"{library_id}:",
+                    prefix=f"{self.index_id}:",
                 ).consume()
 
     def close(self) -> None:

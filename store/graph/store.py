@@ -68,21 +68,26 @@ STEPS = f"MATCH (:Task {{{KEY}: $key}})-[:HAS_STEP]->(s:Step)"
 
 
 class GraphStore:
-    def __init__(self, engine: GraphEngine, library_id: str) -> None:
-        self._engine, self._library = engine, library_id
+    def __init__(self, engine: GraphEngine, library_id: str = "") -> None:
+        self.engine = engine
+        if library_id:
+            engine.index_id = library_id  # type: ignore[misc]
+
+    @property
+    def _library(self) -> str:
+        return self.engine.index_id
 
     def apply(self, update: GraphUpdate) -> None:
-        self._engine.write(update.statements())
+        self.engine.write(update.statements(self._library), update.revision)
 
     def clear(self) -> None:
-        self._engine.clear(self._library)
+        self.engine.clear()
 
     def close(self) -> None:
-        self._engine.close()
+        self.engine.close()
 
     def revision(self) -> str | None:
-        rows = self._at("library", f"MATCH (n:Library {{{KEY}: $key}}) RETURN n.revision AS revision")
-        return rows[0]["revision"] if rows else None
+        return self.engine.revision()
 
     def count(self, label: Label, task_id: str | None = None) -> int:
         rows = self._matching(label, task_id, "RETURN count(n) AS total")
@@ -109,7 +114,7 @@ class GraphStore:
 
     def ids_named(self, label: Literal["Video", "Document"], names: Collection[str]) -> list[str]:
         """Whatever bears one of the names, in any letter case."""
-        rows = self._engine.read(
+        rows = self.engine.read(
             f"MATCH (n:{label}) WHERE n.library = $library AND n.name_key IN $names RETURN n.id AS id ORDER BY id",
             {"library": self._library, "names": ["", *{name_key(name) for name in names}]},
         )
@@ -214,16 +219,16 @@ class GraphStore:
         return [InstructionEntry(**row | {"page": row["page"] or None}) for row in rows]
 
     def _at(self, node: str, query: str, **parameters: Any) -> list[Row]:
-        return self._engine.read(query, {"key": f"{self._library}:{node}", **parameters})
+        return self.engine.read(query, {"key": f"{self._library}:{node}", **parameters})
 
     def _each(self, nodes: Collection[str], query: str) -> list[Row]:
         keys = sorted(f"{self._library}:{node}" for node in set(nodes))
-        return self._engine.read(f"UNWIND $keys AS key {query}", {"keys": keys}) if keys else []
+        return self.engine.read(f"UNWIND $keys AS key {query}", {"keys": keys}) if keys else []
 
     def _matching(self, label: Label, task_id: str | None, query: str) -> list[Row]:
         values = {"library": self._library} | ({"task_id": task_id} if task_id else {})
         conditions = " AND ".join(f"n.{name} = ${name}" for name in values)
-        return self._engine.read(f"MATCH (n:{label}) WHERE {conditions} {query}", values)
+        return self.engine.read(f"MATCH (n:{label}) WHERE {conditions} {query}", values)
 
 
 def _page(limit: int | None, offset: int) -> str:

@@ -24,12 +24,12 @@ def video_digest(video: Video, spans: Sequence[Span], steps: dict[str, str]) -> 
 class GraphUpdate:
     """Collects the changes of one transaction: first what goes, then nodes, then relationships."""
 
-    def __init__(self, library_id: str) -> None:
-        self._library = library_id
-        self._removals: list[Statement] = []
+    def __init__(self, library_id: str = "") -> None:
+        self.revision: str | None = None
+        self._kept_steps: dict[str, list[str]] = {}
         self._dropped: dict[str, set[str]] = defaultdict(set)
-        self._nodes: dict[str, list[Row]] = defaultdict(list)
-        self._edges: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
+        self.nodes: dict[str, list[Row]] = defaultdict(list)
+        self.edges: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
 
     def drop(self, label: str, ids: Iterable[str]) -> None:
         """Removes tasks, videos or documents, with their steps, segments or instructions."""
@@ -37,17 +37,7 @@ class GraphUpdate:
 
     def put_graph(self, graph: TaskGraph) -> None:
         """Steps that stay keep their nodes, and so their links to segments."""
-        task = {"task": self._key(graph.id)}
-        steps = f"MATCH (:Task {{{KEY}: $task}})-[h:HAS_STEP]->(s:Step)"
-        self._removals += [
-            (
-                f"{steps} WHERE NOT s.id IN $kept DETACH DELETE s",
-                task | {"kept": ["", *(s.id for s in graph.steps)]},
-            ),
-            (f"{steps}-[r:NEXT]->(:Step) DELETE r", task),
-            (f"{steps}-[r:REQUIRES]->(:Step) DELETE r", task),
-            (f"{steps} DELETE h", task),
-        ]
+        self._kept_steps[graph.id] = [step.id for step in graph.steps]
         self._node("Task", graph.id, graph.name, videos=graph.videos)
         for position, step in enumerate(graph.steps):
             counts = {"videos": step.videos, "start_count": step.starts, "end_count": step.ends}
@@ -125,21 +115,35 @@ class GraphUpdate:
             self._edge("Instruction", node, "DESCRIBES", "Step", step)
 
     def put_revision(self, name: str, revision: str) -> None:
+        self.revision = revision
         self._node("Library", "library", name, revision=revision)
 
-    def statements(self) -> list[Statement]:
-        statements = list(self._removals)
+    def statements(self, index_id: str) -> list[Statement]:
+        """Running them twice gives the same graph as running them once."""
+        prefix = f"{index_id}:"
+        statements: list[Statement] = []
+        steps = f"MATCH (:Task {{{KEY}: $task}})-[h:HAS_STEP]->(s:Step)"
+        for task_id, kept in self._kept_steps.items():
+            task = {"task": prefix + task_id}
+            statements += [
+                (f"{steps} WHERE NOT s.id IN $kept DETACH DELETE s", task | {"kept": ["", *kept]}),
+                (f"{steps}-[r:NEXT]->(:Step) DELETE r", task),
+                (f"{steps}-[r:REQUIRES]->(:Step) DELETE r", task),
+                (f"{steps} DELETE h", task),
+            ]
         for label, ids in self._dropped.items():
-            rows = [{"key": self._key(node)} for node in sorted(ids)]
+            rows = [{"key": prefix + node} for node in sorted(ids)]
             match = f"MATCH (n:{label} {{{KEY}: row.key}})"
             parts = f"{match}-[:{PARTS[label]}]->(part:{PART_LABELS[label]})"
             statements += _unwind(f"{parts} DETACH DELETE part", rows) + _unwind(
                 f"{match} DETACH DELETE n", rows
             )
-        for label, rows in self._nodes.items():
+        for label, nodes in self.nodes.items():
+            rows = [{"key": prefix + node["id"], "library": index_id, **node} for node in nodes]
             values = ", ".join(f"n.{name} = row.{name}" for name in rows[0] if name != "key")
             statements += _unwind(f"MERGE (n:{label} {{{KEY}: row.key}}) SET {values}", rows)
-        for (source, kind, target), rows in self._edges.items():
+        for (source, kind, target), edges in self.edges.items():
+            rows = [edge | {"a": prefix + edge["a"], "b": prefix + edge["b"]} for edge in edges]
             values = ", ".join(f"{name}: row.{name}" for name in rows[0] if name not in ("a", "b"))
             # Without the WITH between the two lookups, Ladybug plans a cross product.
             statements += _unwind(
@@ -149,16 +153,11 @@ class GraphUpdate:
             )
         return statements
 
-    def _key(self, node: str) -> str:
-        return f"{self._library}:{node}"
-
     def _node(self, label: str, node: str, name: str, **values: Any) -> None:
-        self._nodes[label].append(
-            {"key": self._key(node), "library": self._library, "id": node, "name": name, **values}
-        )
+        self.nodes[label].append({"id": node, "name": name, **values})
 
     def _edge(self, source: str, a: str, kind: str, target: str, b: str, **values: Any) -> None:
-        self._edges[source, kind, target].append({"a": self._key(a), "b": self._key(b), **values})
+        self.edges[source, kind, target].append({"a": a, "b": b, **values})
 
 
 def _unwind(query: str, rows: list[Row]) -> list[Statement]:

@@ -62,6 +62,12 @@ class QdrantVectors:
             }
             self._client.upsert(self._prefix + STATE, [models.PointStruct(id=0, vector={}, payload=state)])
 
+    def optimize(self) -> None:
+        """The server does that by itself."""
+
+    def settle(self) -> None:
+        """The server does that by itself."""
+
     def clear(self) -> None:
         self._known.clear()
         with _reaching():

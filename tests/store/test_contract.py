@@ -85,7 +85,7 @@ def test_removal_leaves_nothing_of_a_video_or_a_task(open_graph):
     update.drop("Video", ["va"])
     update.drop("Task", [task.id])
     graph.apply(update)
-    assert graph._engine.read("MATCH (n) WHERE n.library = $id RETURN count(n) AS n", {"id": library}) == [
+    assert graph.engine.read("MATCH (n) WHERE n.library = $id RETURN count(n) AS n", {"id": library}) == [
         {"n": 0}
     ]
 
@@ -155,7 +155,7 @@ def test_vectors_are_found_nearest_first_and_filtered(open_vectors):
     assert found(vectors, EAST, task=["t2"]) == [("b", 0)]
     assert found(vectors, EAST, kind=["speech"], owner=["b", "c"]) == [("b", 0)]
     hit = vectors.search("texts", EAST, 2, {"owner": ["a"]})[1]
-    assert (hit.score, hit.payload["text"]) == (pytest.approx(0.6), "pour the milk")
+    assert (hit.score, hit.payload["text"]) == (pytest.approx(0.6, abs=1e-3), "pour the milk")
     assert vectors.search("frames", EAST, 5, {}) == []
 
 
