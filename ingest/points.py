@@ -19,14 +19,17 @@ SAME_SCENE_COSINE = 0.88
 
 
 def frame_points(stores: Stores, models: Models, video: Video) -> list[Point]:
-    """One point for the whole video, and one for each moment."""
     frames = stores.library.frames(video.id)
     if stores.frame_encoder is None or frames is None:
         return []
+    return moment_points(video, frames, Materials(stores, models).pictures("library")(CAPTIONS))
+
+
+def moment_points(video: Video, frames: Frames, captions: Vectors) -> list[Point]:
+    """One point for the whole video, and one for each moment. `captions` are the vectors of CAPTIONS."""
     cuts = list(pairwise(_moment_cuts(frames)))
     means = [frames.vectors.mean(axis=0), *(frames.vectors[first:last].mean(axis=0) for first, last in cuts)]
     vectors = unit_rows(np.stack(means))
-    captions = Materials(stores, models).pictures("library")(CAPTIONS)
     rivals = rival_cosines(vectors, captions).tolist()
     times = [*frames.times.tolist(), max(video.duration_seconds, float(frames.times[-1]))]
     return [

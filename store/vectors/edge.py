@@ -1,95 +1,219 @@
-"""Qdrant's engine in process."""
+"""Qdrant's engine in process.
+
+New points are searched by comparing them all. Once there are many, another process builds the search graph on
+a copy of the shard, while searches and writes go on in the shard itself. The copy is then given the writes it
+missed, and takes over when the file `revision` names it. A crash before that loses only the copy.
+"""
 
 import logging
 import shutil
 import threading
-from collections.abc import Sequence
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, cast
 
-import qdrant_edge as edge
+import numpy as np
 
+from core.errors import StepsightError, UnavailableError
 from core.records import Vectors
 from store.files import replacing
-from store.vectors.store import BM25, COLLECTIONS, DENSE, FILTERS, WORDS, Collection, Hit, Point, Where
+from store.room import need_index_room
+from store.vectors.optimizer import optimize_apart
+from store.vectors.shard import Shard
+from store.vectors.store import COLLECTIONS, DENSE, Collection, Hit, Point, Where
 
 log = logging.getLogger(__name__)
 
+# Comparing this many takes about as long as a search of the graph.
+OPTIMIZE_POINTS = 20_000
+RETRY_SECONDS = 600
+# What a point takes on disk, generously.
+POINT_BYTES = 8192
+
 
 class EdgeVectors:
-    """One shard for each collection. `optimize()` is never called: it holds the GIL for all of its run."""
+    """One shard for each collection."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._shards: dict[Collection, edge.EdgeShard] = {}
-        self._lock = threading.RLock()
+    def __init__(self, folder: Path, optimize_points: int = OPTIMIZE_POINTS) -> None:
+        self._folder, self._optimize_points = folder, optimize_points
+        self._shards: dict[Collection, Shard] = {}
+        # A writer takes both, in this order. The first alone keeps the shards still and lets searches go on.
+        self._writing, self._lock = threading.RLock(), threading.RLock()
+        # The owners written since the copy was made.
+        self._missed: dict[Collection, set[str]] = {}
+        self._worker: threading.Thread | None = None
+        self._stopping = threading.Event()
+        self._not_before = 0.0
+        # Edge writes through mapped files, so on a full disk it dies of SIGBUS.
+        need_index_room(folder)
         try:
-            for collection in COLLECTIONS:
-                if (folder / collection).exists():
-                    self._shards[collection] = edge.EdgeShard.load(str(folder / collection))
+            for collection, (name, written) in self._saved()[1].items():
+                self._shards[collection] = Shard(self._existing(name), written)
         except Exception as error:  # Edge raises nothing more specific.
             log.warning("The vector index can't be opened (%s); it will be rebuilt.", error)
             self.clear()
+        for path in {*folder.glob("*/")} - {shard.folder for shard in self._shards.values()}:
+            shutil.rmtree(path, ignore_errors=True)
 
     def replace(self, collection: Collection, owners: Sequence[str], points: Sequence[Point]) -> None:
-        rows = [
-            edge.Point(p.id, {DENSE: p.vector.tolist(), WORDS: BM25.embed_document(p.words)}, p.payload)
-            for p in points
-        ]
-        with self._lock:
+        need_index_room(self._folder, POINT_BYTES * len(points))
+        with self._writing, self._lock, _on_disk():
             if points and collection not in self._shards:
-                self._create(collection, len(points[0].vector))
+                self._shards[collection] = Shard.create(self._folder / collection, len(points[0].vector))
+            if collection in self._missed:
+                self._missed[collection].update(owners)
             if shard := self._shards.get(collection):
-                shard.update(edge.UpdateOperation.delete_points_by_filter(_filter({"owner": owners})))
-                shard.update(edge.UpdateOperation.upsert_points(rows))
+                shard.replace(owners, points)
 
     def search(self, collection: Collection, query: Vectors | str, limit: int, where: Where) -> list[Hit]:
-        if isinstance(query, str):
-            nearest = edge.Query.Nearest(BM25.embed_query(query), using=WORDS)
-        else:
-            nearest = edge.Query.Nearest(query.tolist(), using=DENSE)
-        request = edge.QueryRequest(limit, query=nearest, filter=_filter(where), with_payload=True)
         with self._lock:
             shard = self._shards.get(collection)
-            return [Hit(point.score, point.payload or {}) for point in shard.query(request)] if shard else []
+            return shard.search(query, limit, where) if shard else []
+
+    def points(self, collection: Collection) -> Iterator[tuple[dict[str, Any], Vectors]]:
+        offset = None
+        while True:
+            with self._lock:
+                shard = self._shards.get(collection)
+                records, offset = shard.page({}, offset) if shard else ([], None)
+            for record in records:
+                vector = cast("dict[str, list[float]]", record.vector)[DENSE]
+                yield record.payload or {}, np.array(vector, np.float32)
+            if offset is None:
+                return
 
     def revision(self) -> str | None:
-        path = self._folder / "revision"
-        revision, *collections = path.read_text().split() if path.exists() else [""]
-        return revision if revision and set(collections) <= set(self._shards) else None
+        revision, shards = self._saved()
+        return revision if revision and set(shards) <= set(self._shards) else None
 
     def put_revision(self, revision: str) -> None:
+        with self._writing, self._lock, _on_disk():
+            self._save(revision, self._shards)
+        self.optimize()
+
+    def optimize(self) -> None:
         with self._lock:
-            for shard in self._shards.values():
-                shard.flush()
-            with replacing(self._folder / "revision") as file:
-                file.write(" ".join([revision, *self._shards]).encode())
+            if self._worker is None and self._due():
+                self._worker = threading.Thread(target=self._work, name="optimizer", daemon=True)
+                self._worker.start()
+
+    def settle(self) -> None:
+        if worker := self._worker:
+            worker.join()
 
     def clear(self) -> None:
-        with self._lock:
+        self._stop_optimizing()
+        with self._writing, self._lock:
             self.close()
             (self._folder / "revision").unlink(missing_ok=True)
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def close(self) -> None:
-        with self._lock:
+        self._stop_optimizing()
+        with self._writing, self._lock:
             while self._shards:
                 self._shards.popitem()[1].close()
 
-    def _create(self, collection: Collection, dimensions: int) -> None:
-        (self._folder / collection).mkdir(parents=True)
-        config = edge.EdgeConfig(
-            vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Cosine)},
-            sparse_vectors={WORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
-            # The library is the log: whatever a crash loses here is written again from it.
-            wal_enabled=False,
-        )
-        shard = edge.EdgeShard.create(str(self._folder / collection), config)
-        for field in FILTERS:
-            shard.update(edge.UpdateOperation.create_field_index(field, edge.PayloadSchemaType.Keyword))
-        self._shards[collection] = shard
+    def _existing(self, name: str) -> Path:
+        """Edge would make a new, empty shard of a missing one."""
+        if not any((self._folder / name).glob("segments/*")):
+            raise FileNotFoundError(f"{name} is missing")
+        return self._folder / name
+
+    def _saved(self) -> tuple[str, dict[Collection, tuple[str, int]]]:
+        """The revision, and each collection's folder with the points written there since it was optimised."""
+        path = self._folder / "revision"
+        revision, *entries = (path.read_text(errors="replace").split() if path.exists() else []) or [""]
+        parts = [entry.partition("+") for entry in entries]
+        return revision, {
+            collection: (name, int(written) if written.isdecimal() else 0)
+            for collection in COLLECTIONS
+            for name, _, written in parts
+            if name.partition("-")[0] == collection
+        }
+
+    def _save(self, revision: str, shards: dict[Collection, Shard]) -> None:
+        for shard in shards.values():
+            shard.flush()
+        with replacing(self._folder / "revision") as file:
+            file.write(
+                " ".join([revision, *(f"{s.folder.name}+{s.written}" for s in shards.values())]).encode()
+            )
+
+    def _due(self) -> Collection | None:
+        if self._stopping.is_set() or time.monotonic() < self._not_before or not self.revision():
+            return None
+        return next((c for c, shard in self._shards.items() if shard.written >= self._optimize_points), None)
+
+    def _stop_optimizing(self) -> None:
+        self._stopping.set()
+        self.settle()
+        self._stopping.clear()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not (collection := self._due()):
+                    self._worker = None
+                    return
+                old = self._shards[collection]
+            copy = self._folder / f"{collection}-{uuid.uuid4().hex[:8]}"
+            try:
+                self._copy(collection, copy)
+                log.info("Optimising the vector index.")
+                optimize_apart(copy, self._stopping)
+                self._hand_over(collection, copy)
+            except CancelledError:
+                pass
+            except Exception as error:
+                self._not_before = time.monotonic() + RETRY_SECONDS
+                log.warning("The vector index could not be optimised, so search stays slower: %s", error)
+            with self._lock:
+                self._missed.pop(collection, None)
+            shutil.rmtree(copy if self._shards[collection] is old else old.folder, ignore_errors=True)
+
+    def _copy(self, collection: Collection, copy: Path) -> None:
+        def copy_file(source: str, target: str) -> None:
+            if self._stopping.is_set():
+                raise CancelledError
+            shutil.copyfile(source, target)
+
+        with self._writing:
+            shard = self._shards[collection]
+            with self._lock:
+                shard.flush()
+            # The copy, and the segments that are built from it.
+            need_index_room(self._folder, 3 * sum(path.stat().st_size for path in shard.folder.rglob("*")))
+            shutil.copytree(shard.folder, copy, copy_function=copy_file)
+            self._missed[collection] = set()
+
+    def _hand_over(self, collection: Collection, copy: Path) -> None:
+        new = Shard(copy)
+        unused = new
+        try:
+            with self._writing:
+                old = self._shards[collection]
+                new.take_from(old, sorted(self._missed[collection]))
+                with self._lock:
+                    if not (revision := self.revision()):
+                        raise CancelledError
+                    self._save(revision, self._shards | {collection: new})
+                    self._shards[collection], unused = new, old
+        finally:
+            unused.close()
 
 
-def _filter(where: Where) -> edge.Filter:
-    return edge.Filter(
-        [edge.FieldCondition(key, edge.MatchAny(list(values))) for key, values in where.items()]
-    )
+@contextmanager
+def _on_disk() -> Iterator[None]:
+    try:
+        yield
+    except StepsightError:
+        raise
+    except Exception as error:
+        raise UnavailableError(
+            "The vector index can't be written. Check that the library's disk is not full; nothing is lost."
+        ) from error

@@ -1,7 +1,7 @@
 """What a vector store must do, and the points it keeps."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -16,6 +16,13 @@ DENSE, WORDS = "dense", "words"
 # The payload fields that a search or a removal can filter on.
 FILTERS = ("owner", "kind", "task")
 BM25 = Bm25()
+# The HNSW graph. A text lies far from all pictures, so it takes a well-linked graph and a wide search: with
+# Qdrant's defaults, some queries never reach the cluster that answers them.
+LINKS, BUILD_BREADTH, SEARCH_BREADTH = 16, 256, 1500
+# A search among fewer vectors than fill this many kilobytes compares them all.
+SCAN_KB = 20_000
+# The graph is walked on 8-bit vectors, and this many times the hits wanted are scored again on 16-bit ones.
+OVERSAMPLING = 2.0
 
 
 @dataclass(frozen=True)
@@ -55,10 +62,19 @@ class VectorStore(Protocol):
     def search(self, collection: Collection, query: Vectors | str, limit: int, where: Where) -> list[Hit]:
         """The points nearest to a vector, or best for some words, whose fields have one of `where`'s values."""
 
+    def points(self, collection: Collection) -> Iterator[tuple[dict[str, Any], Vectors]]:
+        """Every point's payload and dense vector."""
+
     def revision(self) -> str | None: ...
 
     def put_revision(self, revision: str) -> None:
         """Makes what was written durable, then records the library revision it reflects."""
+
+    def optimize(self) -> None:
+        """Starts to index what has been written, in the background, if that is due. `put_revision` does too."""
+
+    def settle(self) -> None:
+        """Waits for what `optimize` began. `close` would drop it."""
 
     def clear(self) -> None: ...
 
