@@ -1,5 +1,6 @@
 """Mistakes in a sequence of steps: a wrong step, a step out of order, a missing step."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -68,9 +69,13 @@ def usual_order(routine: Routine, steps: Sequence[str]) -> bool:
 
     Habits count here as well as rules, so an unusual order may hold no mistake. Naive Bayes over pairs of steps.
     """
+    return usual_order_chance(routine, steps) >= 0.5
+
+
+def usual_order_chance(routine: Routine, steps: Sequence[str]) -> float:
     known = routine.known(steps)
     begun = order_log_odds(routine.log_precedence, known)
-    return begun + order_log_odds(routine.log_precedence_from_end, known[::-1]) >= 0
+    return (1 + math.tanh((begun + order_log_odds(routine.log_precedence_from_end, known[::-1])) / 2)) / 2
 
 
 def _first_places(placed: Placed) -> dict[int, int]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -21,6 +21,11 @@ FUTURES = 64
 # Older steps than these count only as done, so a long run costs no more than a short one.
 RECENT_STEPS = 200
 
+# By step id; None is the end of the task, or no step.
+Chances = Mapping[str | None, float]
+# Given the plan so far and what may come next in it, with the graph's chances, returns one of those.
+Choose = Callable[[Sequence[str], Chances], str | None]
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -32,14 +37,29 @@ class Prediction:
     finished: bool
 
 
-def predict(routine: Routine, history: Sequence[str], horizon: int = 5) -> Prediction:
-    """Steps in `history` that are not the task's are passed over."""
+def predict(
+    routine: Routine,
+    history: Sequence[str],
+    horizon: int = 5,
+    reweigh: Callable[[Chances], Chances] | None = None,
+    choose: Choose | None = None,
+) -> Prediction:
+    """Steps in `history` that are not the task's are passed over.
+
+    A model has its say through `reweigh`, on the next step's chances, and `choose`, at each place of the plan.
+    It is offered only what the graph allows.
+    """
     if not routine.orders:
         return Prediction((), 1.0, (), finished=False)
     done = routine.known(history)
     done = [*dict.fromkeys(done[:-RECENT_STEPS]), *done[-RECENT_STEPS:]]
-    chances = _obeying(routine, done, routine.habits.next_steps([done])[0])
-    plan = _plan(routine, done, chances, max(horizon, 1))
+    usual = routine.habits.next_steps([done])[0]
+    chances = _obeying(routine, done, usual)
+    plan = _plan(routine, done, chances, max(horizon, 1), choose)
+    if reweigh:
+        outcomes = [*routine.ids, None]
+        weighed = reweigh(dict(zip(outcomes, usual.tolist(), strict=True)))
+        chances = _obeying(routine, done, np.array([weighed[outcome] for outcome in outcomes]))
     ranked = np.argsort(-chances[:-1], kind="stable")
     return Prediction(
         next=tuple((routine.ids[step], float(chances[step])) for step in ranked),
@@ -98,6 +118,17 @@ def _waits(routine: Routine, times: Integers, step: int, rules: Flags, owed: Fla
     return bool(needs.any() and routine.expectations.due(done | this)[needs].any())
 
 
+def _comes_late(routine: Routine, times: Integers, begun: Sequence[int], step: int) -> bool:
+    """Whether `step`, or a step that it makes due, had to come before one that the plan has `begun`."""
+    done = times > 0
+    wanted = routine.ordering.before[:, list(begun)].any(axis=1) & ~done
+    if not wanted.any():
+        return False
+    then = done | (np.arange(len(times)) == step)
+    newly_due = (routine.expectations.due(then) > 0) & (routine.expectations.due(done) == 0)
+    return bool(wanted[step] or (wanted & newly_due).any())
+
+
 def _sanctioned(routine: Routine, times: Integers, owed: Flags) -> Flags:
     """What the approved documents have next or later: the steps owed, and those that would begin another method."""
     done, steps = times > 0, np.arange(len(times))
@@ -125,7 +156,9 @@ def _obeying(routine: Routine, history: Sequence[int], chances: Floats) -> Float
     return np.asarray(chances - moved + moved.sum() * chances * called_for / (chances @ called_for))
 
 
-def _plan(routine: Routine, history: Sequence[int], first: Floats, horizon: int) -> list[int]:
+def _plan(
+    routine: Routine, history: Sequence[int], first: Floats, horizon: int, choose: Choose | None
+) -> list[int]:
     """At each place, the likeliest step that breaks no rule and belongs with the steps planned before it."""
     times = routine.tally(history)
     limits = routine.times.max(axis=0)
@@ -136,11 +169,27 @@ def _plan(routine: Routine, history: Sequence[int], first: Floats, horizon: int)
     plan: list[int] = []
     for goes_on, chances in _futures(routine, history, first):
         owed = _owed(routine, times)
-        likely = fitting & (times < limits) & (chances >= PLAUSIBLE) & (goes_on >= GOES_ON)
+        possible = fitting & (times < limits)
         if routine.expectations.approved:
-            likely &= _sanctioned(routine, times, owed)
-        ranked = sorted(np.flatnonzero(owed | likely).tolist(), key=lambda step: -chances[step])
-        step = next((s for s in ranked if not _waits(routine, times, s, routine.ordering.before, owed)), None)
+            possible &= _sanctioned(routine, times, owed)
+        if choose is None:
+            possible &= (chances >= PLAUSIBLE) & (goes_on >= GOES_ON)
+        ranked = sorted(np.flatnonzero(owed | possible).tolist(), key=lambda step: -chances[step])
+        begun = [step for step in plan if step not in history]
+        allowed = (
+            step
+            for step in ranked
+            if not _waits(routine, times, step, routine.ordering.before, owed)
+            and not _comes_late(routine, times, begun, step)
+        )
+        if choose is None:
+            step = next(allowed, None)
+        else:
+            options: dict[str | None, float] = {routine.ids[s]: goes_on * chances[s] for s in allowed}
+            if not (options and owed.any()):
+                options[None] = 1 - goes_on
+            chosen = choose([routine.ids[planned] for planned in plan], options)
+            step = None if chosen is None else routine.numbers[chosen]
         if step is None:
             break
         plan.append(step)

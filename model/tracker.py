@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.prediction import Chances
 from core.records import Vectors
 from core.task import Task
 from model.belief import Belief, likelihoods
 from model.prototypes import PHASES
 from model.recogniser import Reader
-from model.repertoire import Group, Repertoire
+from model.repertoire import Group, Member, Repertoire
 
 # A frame speaks for the time since the last one, up to this long; a longer gap is crossed in a bounded number of moves.
 MAX_FRAME_SECONDS = 2.0
@@ -65,7 +66,12 @@ class Tracker:
     def __init__(self, repertoire: Repertoire, task_id: str | None = None) -> None:
         self._groups = [Group([repertoire.members[task_id]])] if task_id else repertoire.groups
         self._beliefs = [Belief(group.dynamics) for group in self._groups]
-        self._places = [(g, row) for g, group in enumerate(self._groups) for row in range(len(group.members))]
+        self._places = {
+            member.task.id: (number, row)
+            for number, group in enumerate(self._groups)
+            for row, member in enumerate(group.members)
+        }
+        self._task_ids = list(self._places)
         self._reader = Reader(repertoire.recogniser)
         unknown, count = 0.0 if task_id else UNKNOWN_PRIOR, len(self._places)
         self._prior = np.append(np.full(count, (1 - unknown) / count), unknown)
@@ -97,7 +103,23 @@ class Tracker:
             self._weigh_tasks(np.log(np.concatenate(fits)) * self._handicaps, seconds)
         self._chances /= self._chances.sum()
         self._clarity += (evidence[:, PHASES // 2] - self._clarity) * (seconds / CLARITY_SECONDS)
-        return self._estimate(time)
+        best = int(self._chances[:-1].argmax())
+        return self.estimate(time, self._task_ids[best], float(self._chances[best]))
+
+    def task_chances(self) -> dict[str, float]:
+        """By task id. What is left to 1 is the chance of an unknown task."""
+        return dict(zip(self._places, self._chances.tolist(), strict=False))
+
+    def step_chances(self, task_id: str) -> dict[str | None, float]:
+        """Given the task, by step id; None is no step. Not calibrated."""
+        member, state = self._state(task_id)
+        current = state[:PHASES, : len(member.task.steps), 0].sum(axis=0)
+        chances: dict[str | None, float] = dict(zip(member.task.steps, current.tolist(), strict=True))
+        return chances | {None: max(1 - float(current.sum()), 0.0)}
+
+    def _state(self, task_id: str) -> tuple[Member, Vectors]:
+        number, row = self._places[task_id]
+        return self._groups[number].members[row], self._beliefs[number].state[row]
 
     def _weigh_tasks(self, fits: np.ndarray, seconds: float) -> None:
         chance_fits = np.minimum(fits, MAX_CHANCE_FIT * seconds)
@@ -105,14 +127,11 @@ class Tracker:
         unknown = UNKNOWN_GAIN * seconds + UNKNOWN_FACTOR * others
         self._chances *= np.exp(self._task_weight * np.append(fits, unknown))
 
-    def _estimate(self, time: float) -> Estimate:
-        best = int(self._chances[:-1].argmax())
-        sure = float(self._chances[best])
-        number, row = self._places[best]
-        member, state = self._groups[number].members[row], self._beliefs[number].state[row]
-        steps = list(member.task.steps)
-        current = state[:PHASES, : len(steps), 0].sum(axis=0)
-        idle = max(1 - float(current.sum()), 0.0)
+    def estimate(self, time: float, task_id: str, sure: float, chances: Chances | None = None) -> Estimate:
+        """Taking the task for this one, `sure` of it, and `chances` in place of `step_chances`."""
+        member, state = self._state(task_id)
+        steps, chances = list(member.task.steps), chances or self.step_chances(task_id)
+        current, idle = np.array([chances[step] for step in steps]), chances[None]
         if self._chances[-1] > 0.5 or (sure < TASK_LEAD and idle > IDLE_ABOVE):
             return Estimate(time, None, 1 - sure, None, 1 - sure, {}, {})
         if idle > IDLE_ABOVE:

@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -141,3 +142,34 @@ def test_following_the_plan_from_the_start_is_never_out_of_order(task):
 
 def test_a_plan_repeats_a_step_no_more_often_than_the_document():
     assert plan(routine_of(documents=["abcbde"]), "ab") == "cbde"
+
+
+@settings(deadline=None, max_examples=80)
+@given(tasks(), st.text("abcdef", max_size=4), st.integers())
+def test_whatever_a_model_chooses_its_plan_breaks_no_prerequisite(task, history, seed):
+    routine, whim = Routine(task), random.Random(seed)
+    steps = predict(routine, history, 12, choose=lambda _, options: whim.choice(list(options))).plan
+    begun = [step for step in dict.fromkeys(steps) if step not in history]
+    assert not np.tril(routine.ordering.before[np.ix_(routine.known(begun), routine.known(begun))]).any()
+    # A pin between two methods can ask for what no order gives.
+    if not (history or task.rules):
+        assert {mistake.kind for mistake in find_mistakes(routine, steps)} <= {"wrong_step"}
+
+
+def test_a_model_may_end_a_plan_only_when_no_step_is_due():
+    offered = []
+
+    def hasty(plan, options):
+        offered.append(set(options))
+        return None if None in options else max(options)
+
+    assert predict(routine_of(["abcd", "acbd"] * 3), "", 9, choose=hasty).plan == tuple("acbd")
+    assert offered == [{"a"}, {"b", "c"}, {"b"}, {"d"}, {None}]
+
+
+def test_a_pinned_rule_outranks_a_model():
+    def sure_of_b(chances):
+        return {step: 0.97 if step == "b" else 0.01 for step in chances}
+
+    assert predict(routine_of(["abc", "acb"]), "a", reweigh=sure_of_b).next[0][0] == "b"
+    assert predict(routine_of(["abc", "acb"], pinned=["cb"]), "a", reweigh=sure_of_b).next[0][0] == "c"
