@@ -14,23 +14,22 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
-
-import numpy as np
+from typing import Any
 
 from core.errors import StepsightError, UnavailableError
 from core.records import Vectors
 from store.files import replacing
 from store.room import need_index_room
 from store.vectors.optimizer import optimize_apart
-from store.vectors.shard import Shard
-from store.vectors.store import COLLECTIONS, DENSE, Collection, Hit, Point, Where
+from store.vectors.shard import Shard, dense_vector
+from store.vectors.store import COLLECTIONS, Collection, Hit, Point, Where
 
 log = logging.getLogger(__name__)
 
 # Comparing this many takes about as long as a search of the graph.
 OPTIMIZE_POINTS = 20_000
 RETRY_SECONDS = 600
+NO_REVISION = "-"
 # What a point takes on disk, generously.
 POINT_BYTES = 8192
 
@@ -81,19 +80,27 @@ class EdgeVectors:
                 shard = self._shards.get(collection)
                 records, offset = shard.page({}, offset) if shard else ([], None)
             for record in records:
-                vector = cast("dict[str, list[float]]", record.vector)[DENSE]
-                yield record.payload or {}, np.array(vector, np.float32)
+                yield record.payload or {}, dense_vector(record)
             if offset is None:
                 return
 
     def revision(self) -> str | None:
         revision, shards = self._saved()
-        return revision if revision and set(shards) <= set(self._shards) else None
+        return revision if revision != NO_REVISION and set(shards) <= set(self._shards) else None
 
     def put_revision(self, revision: str) -> None:
         with self._writing, self._lock, _on_disk():
             self._save(revision, self._shards)
         self.optimize()
+
+    def erase(self) -> None:
+        with self._writing, _on_disk():
+            for collection, shard in [*self._shards.items()]:
+                if collection in self._missed or shard.count() >= self._optimize_points:
+                    shard.written += self._optimize_points
+                else:
+                    self._rewrite(collection)
+            self.put_revision(self.revision() or NO_REVISION)
 
     def optimize(self) -> None:
         with self._lock:
@@ -102,21 +109,30 @@ class EdgeVectors:
                 self._worker.start()
 
     def settle(self) -> None:
-        if worker := self._worker:
+        with self._lock:
+            worker = self._worker
+        if worker:
             worker.join()
 
     def clear(self) -> None:
-        self._stop_optimizing()
-        with self._writing, self._lock:
-            self.close()
+        with self._closed():
             (self._folder / "revision").unlink(missing_ok=True)
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def close(self) -> None:
-        self._stop_optimizing()
+        with self._closed():
+            pass
+
+    @contextmanager
+    def _closed(self) -> Iterator[None]:
+        with self._lock:
+            self._stopping.set()
+        self.settle()
         with self._writing, self._lock:
+            self._stopping.clear()
             while self._shards:
                 self._shards.popitem()[1].close()
+            yield
 
     def _existing(self, name: str) -> Path:
         """Edge would make a new, empty shard of a missing one."""
@@ -127,7 +143,9 @@ class EdgeVectors:
     def _saved(self) -> tuple[str, dict[Collection, tuple[str, int]]]:
         """The revision, and each collection's folder with the points written there since it was optimised."""
         path = self._folder / "revision"
-        revision, *entries = (path.read_text(errors="replace").split() if path.exists() else []) or [""]
+        revision, *entries = (path.read_text(errors="replace").split() if path.exists() else []) or [
+            NO_REVISION
+        ]
         parts = [entry.partition("+") for entry in entries]
         return revision, {
             collection: (name, int(written) if written.isdecimal() else 0)
@@ -149,34 +167,33 @@ class EdgeVectors:
             return None
         return next((c for c, shard in self._shards.items() if shard.written >= self._optimize_points), None)
 
-    def _stop_optimizing(self) -> None:
-        self._stopping.set()
-        self.settle()
-        self._stopping.clear()
-
     def _work(self) -> None:
         while True:
-            with self._lock:
+            with self._writing, self._lock:
                 if not (collection := self._due()):
                     self._worker = None
                     return
-                old = self._shards[collection]
-            copy = self._folder / f"{collection}-{uuid.uuid4().hex[:8]}"
+                self._missed[collection] = set()
             try:
-                self._copy(collection, copy)
-                log.info("Optimising the vector index.")
-                optimize_apart(copy, self._stopping)
-                self._hand_over(collection, copy)
+                with self._successor(collection) as folder:
+                    written = self._copy(collection, folder)
+                    log.info("Optimising the vector index.")
+                    optimize_apart(folder, self._stopping)
+                    new = Shard(folder)
+                    with self._writing, self._handing_over(collection, new) as old:
+                        new.take_from(old, sorted(self._missed[collection]))
+                        new.written = old.written - written
             except CancelledError:
                 pass
             except Exception as error:
                 self._not_before = time.monotonic() + RETRY_SECONDS
                 log.warning("The vector index could not be optimised, so search stays slower: %s", error)
             with self._lock:
-                self._missed.pop(collection, None)
-            shutil.rmtree(copy if self._shards[collection] is old else old.folder, ignore_errors=True)
+                del self._missed[collection]
 
-    def _copy(self, collection: Collection, copy: Path) -> None:
+    def _copy(self, collection: Collection, folder: Path) -> int:
+        """Returns the shard's `written` at the time."""
+
         def copy_file(source: str, target: str) -> None:
             if self._stopping.is_set():
                 raise CancelledError
@@ -188,21 +205,35 @@ class EdgeVectors:
                 shard.flush()
             # The copy, and the segments that are built from it.
             need_index_room(self._folder, 3 * sum(path.stat().st_size for path in shard.folder.rglob("*")))
-            shutil.copytree(shard.folder, copy, copy_function=copy_file)
-            self._missed[collection] = set()
+            shutil.copytree(shard.folder, folder, copy_function=copy_file)
+            return shard.written
 
-    def _hand_over(self, collection: Collection, copy: Path) -> None:
-        new = Shard(copy)
-        unused = new
+    def _rewrite(self, collection: Collection) -> None:
+        need_index_room(self._folder, POINT_BYTES * self._shards[collection].count())
+        with self._successor(collection) as folder:
+            new = Shard.create(folder, self._shards[collection].dimensions())
+            with self._handing_over(collection, new) as old:
+                new.take_from(old)
+                new.written = new.count()
+
+    @contextmanager
+    def _successor(self, collection: Collection) -> Iterator[Path]:
+        """A folder for a shard to take over in. Afterwards, whichever is not in use goes."""
+        old, folder = self._shards[collection], self._folder / f"{collection}-{uuid.uuid4().hex[:8]}"
         try:
-            with self._writing:
-                old = self._shards[collection]
-                new.take_from(old, sorted(self._missed[collection]))
-                with self._lock:
-                    if not (revision := self.revision()):
-                        raise CancelledError
-                    self._save(revision, self._shards | {collection: new})
-                    self._shards[collection], unused = new, old
+            yield folder
+        finally:
+            shutil.rmtree(folder if self._shards[collection] is old else old.folder, ignore_errors=True)
+
+    @contextmanager
+    def _handing_over(self, collection: Collection, new: Shard) -> Iterator[Shard]:
+        """Gives the old shard to fill the new one from. The caller holds `_writing`."""
+        old, unused = self._shards[collection], new
+        try:
+            yield old
+            with self._lock:
+                self._save(self.revision() or NO_REVISION, self._shards | {collection: new})
+                self._shards[collection], unused = new, old
         finally:
             unused.close()
 

@@ -1,10 +1,12 @@
 """One collection in Qdrant Edge: a folder, and what has been written to it since it was optimised."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 from uuid import UUID
 
+import numpy as np
 import qdrant_edge as edge
 
 from core.records import Vectors
@@ -25,6 +27,7 @@ from store.vectors.store import (
 
 PointId = int | UUID | str
 PAGE_POINTS = 512
+SEGMENT_KB = 8 << 20
 _SEARCH = edge.SearchParams(
     hnsw_ef=SEARCH_BREADTH,
     quantization=edge.QuantizationSearchParams(rescore=True, oversampling=OVERSAMPLING),
@@ -52,9 +55,13 @@ class Shard:
             sparse_vectors={WORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
             hnsw_config=edge.HnswIndexConfig(LINKS, BUILD_BREADTH, SCAN_KB, memory=mapped),
             quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8, memory=mapped),
-            # Each segment is searched at full breadth, so there are few. Whatever is optimised gets a graph.
+            # Few segments, since each is searched at full breadth. All get a graph, and none keeps a deleted point.
             optimizers=edge.EdgeOptimizersConfig(
-                default_segment_number=2, max_segment_size=8 << 20, indexing_threshold=1
+                deleted_threshold=0,
+                vacuum_min_vector_number=1,
+                default_segment_number=2,
+                max_segment_size=SEGMENT_KB,
+                indexing_threshold=1,
             ),
             # The library is the log: whatever a crash loses here is written again from it.
             wal_enabled=False,
@@ -74,17 +81,19 @@ class Shard:
         self._edge.update(edge.UpdateOperation.upsert_points(rows))
         self.written += len(rows)
 
-    def take_from(self, other: "Shard", owners: Sequence[str]) -> None:
-        """Makes these owners' points what they are in the other shard."""
-        self.replace(owners, [])
+    def take_from(self, other: "Shard", owners: Sequence[str] | None = None) -> None:
+        """Makes these owners' points, or all, what they are in the other shard."""
+        self.replace(owners or [], [])
         offset = None
         while True:
-            records, offset = other.page({"owner": owners}, offset)
+            records, offset = other.page({} if owners is None else {"owner": owners}, offset)
             rows = [edge.Point(r.id, r.vector, r.payload) for r in records if r.vector]
             self._edge.update(edge.UpdateOperation.upsert_points(rows))
-            self.written += len(rows)
             if offset is None:
                 return
+
+    def count(self) -> int:
+        return self._edge.info().points_count
 
     def search(self, query: Vectors | str, limit: int, where: Where) -> list[Hit]:
         if isinstance(query, str):
@@ -95,6 +104,10 @@ class Shard:
             limit, query=nearest, filter=_filter(where), with_payload=True, params=params
         )
         return [Hit(point.score, point.payload or {}) for point in self._edge.query(request)]
+
+    def dimensions(self) -> int:
+        """Edge tells its configuration only in this file."""
+        return int(json.loads((self.folder / "edge_config.json").read_bytes())["vectors"][DENSE]["size"])
 
     def page(self, where: Where, offset: PointId | None) -> tuple[list[edge.Record], PointId | None]:
         """Some points from `offset` on, and the offset of the next ones."""
@@ -107,6 +120,10 @@ class Shard:
 
     def close(self) -> None:
         self._edge.close()
+
+
+def dense_vector(record: edge.Record) -> Vectors:
+    return np.array(cast("dict[str, list[float]]", record.vector)[DENSE], np.float32)
 
 
 def _filter(where: Where) -> edge.Filter:

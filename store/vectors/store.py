@@ -70,6 +70,9 @@ class VectorStore(Protocol):
     def put_revision(self, revision: str) -> None:
         """Makes what was written durable, then records the library revision it reflects."""
 
+    def erase(self) -> None:
+        """Rids the files of the points that were removed. A large index takes until `settle` returns."""
+
     def optimize(self) -> None:
         """Starts to index what has been written, in the background, if that is due. `put_revision` does too."""
 

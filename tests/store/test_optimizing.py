@@ -141,6 +141,37 @@ def test_a_failed_optimiser_leaves_the_index_as_it_was(vectors, tmp_path, monkey
     assert contents(vectors) == expected(**dict.fromkeys("bcde", "stir"))
 
 
+def holds(folder, word):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return any(word.encode() in path.read_bytes() for path in files)
+
+
+@pytest.mark.parametrize("others", ["", "b", "bcdef"], ids=["empty", "small", "optimised"])
+def test_erasing_leaves_no_byte_of_a_removed_point(vectors, tmp_path, others):
+    write(vectors, ["Zq7"], "1", "Xk9w")
+    write(vectors, list(others), "2")
+    vectors.settle()
+    write(vectors, ["Zq8"], "3", "Xk9w")
+    vectors.replace("texts", ["Zq7", "Zq8"], [])
+    vectors.put_revision("4")
+    assert holds(tmp_path, "Xk9w")
+    vectors.erase()
+    vectors.settle()
+    assert not holds(tmp_path, "Xk9w")
+    assert (vectors.revision(), contents(vectors)) == ("4", expected(**dict.fromkeys(others, "stir")))
+
+
+def test_erasing_while_optimising_reaches_the_copy_too(vectors, building, tmp_path):
+    write(vectors, ["Zq7"], "1", "Xk9w")
+    write(vectors, list("bcd"), "2")
+    assert building[0].wait(60)
+    vectors.replace("texts", ["Zq7"], [])
+    vectors.erase()
+    building[1].set()
+    vectors.settle()
+    assert not holds(tmp_path, "Xk9w")
+
+
 KILLED = """
 import os, signal, sys
 from pathlib import Path
