@@ -6,7 +6,8 @@ from core.errors import NotFoundError
 from core.graph import Step
 from core.records import Document, Record, Source, Video
 from retrieval.links import media_url
-from store.graph.store import VideoEntry
+from store.graph.store import InstructionEntry, VideoEntry
+from store.step_names import known_steps
 from store.stores import Stores
 
 
@@ -78,6 +79,44 @@ class GraphView(Record):
     steps: list[Step]
     next: list[NextView]
     requires: list[RequiresView]
+
+
+class ClipView(Record):
+    video: str
+    video_id: str
+    start: float
+    end: float
+    source: Source
+    confidence: float
+    url: str | None = Field(description="Plays the clip; null for a video without pixels.")
+
+
+class StepDetail(Record):
+    id: str
+    name: str
+    clips: list[ClipView] = Field(description="Those that can be played first, then the surest.")
+    total: int = Field(description="How many clips there are.")
+    instructions: list[InstructionEntry] = Field(description="Those of an approved document first.")
+
+
+def step_detail(stores: Stores, task: str, step: str, limit: int, offset: int) -> StepDetail:
+    found = stores.routine(stores.find_task(task).id).task
+    [step_id] = known_steps(stores.library, found, [step])
+    clips = stores.graph.clips_of_steps([step_id])
+    fields = ClipView.model_fields.keys() - {"url"}
+    return StepDetail(
+        id=step_id,
+        name=found.steps[step_id],
+        clips=[
+            ClipView(
+                **clip.model_dump(include=fields),
+                url=media_url(clip.video_id, clip.start, clip.end) if clip.has_pixels else None,
+            )
+            for clip in clips[offset : offset + limit]
+        ],
+        total=len(clips),
+        instructions=[entry for entry in stores.graph.instructions(found.id) if entry.step_id == step_id],
+    )
 
 
 def video_detail(stores: Stores, video: Video) -> VideoDetail:

@@ -9,6 +9,10 @@ def media_url(video_id: str, start: float | None = None, end: float | None = Non
     return f"{url}#t={_seconds(start)}" + (f",{_seconds(end)}" if end > start else "")
 
 
+def playlist_url(video_id: str) -> str:
+    return f"/v1/videos/{video_id}/stream.m3u8"
+
+
 def document_url(document_id: str) -> str:
     return f"/v1/documents/{document_id}"
 

@@ -30,7 +30,7 @@ RGB_MATRIX = 0
 
 
 @dataclass(frozen=True)
-class _Shot:
+class Shot:
     """A cut in whole frames. Picture and sound both count from `first`, so they can't drift apart."""
 
     cut: Cut
@@ -47,17 +47,16 @@ def cut_video(source: Path, cuts: Sequence[Cut], target: Path) -> None:
 def _write(
     source: Path, picture: VideoStream, sound: AudioStream | None, cuts: Sequence[Cut], target: Path
 ) -> None:
-    layout = sound and ("mono" if sound.layout.nb_channels == 1 else "stereo")
-    rate = min(max(picture.guessed_rate or Fraction(25), SLOWEST_RATE), FASTEST_RATE).limit_denominator(1001)
+    rate = frame_rate(picture)
     shots, first = [], 0
     for cut in cuts:
-        shots.append(_Shot(cut, first, max(1, int(cut.seconds * rate + 1e-6))))
+        shots.append(Shot(cut, first, max(1, int(cut.seconds * rate + 1e-6))))
         first += shots[-1].frames
     with av.open(str(target.absolute()), "w", format="mp4", options={"movflags": "+faststart"}) as output:
-        pictures = _pictures(source, picture, shots, rate)
+        pictures = shot_pictures(source, picture, shots, rate, SHORT_SIDE)
         opening = next(pictures)
-        video = _video_stream(output, opening, rate)
-        audio = output.add_stream("aac", rate=SAMPLE_RATE, layout=layout) if layout else None
+        video = video_stream(output, opening, rate)
+        audio = sound and audio_stream(output, sound)
         output.set_chapters(
             [
                 {
@@ -84,7 +83,16 @@ def _write(
             output.mux(audio.encode(None))
 
 
-def _video_stream(output: OutputContainer, like: av.VideoFrame, rate: Fraction) -> VideoStream:
+def frame_rate(picture: VideoStream) -> Fraction:
+    return min(max(picture.guessed_rate or Fraction(25), SLOWEST_RATE), FASTEST_RATE).limit_denominator(1001)
+
+
+def audio_stream(output: OutputContainer, like: AudioStream) -> AudioStream:
+    layout = "mono" if like.layout.nb_channels == 1 else "stereo"
+    return output.add_stream("aac", rate=SAMPLE_RATE, layout=layout)
+
+
+def video_stream(output: OutputContainer, like: av.VideoFrame, rate: Fraction) -> VideoStream:
     video = output.add_stream("libx264", rate=rate, options={"preset": "veryfast", "crf": "21"})
     assert isinstance(video, VideoStream)
     video.width, video.height, video.pix_fmt = like.width, like.height, "yuv420p"
@@ -94,8 +102,8 @@ def _video_stream(output: OutputContainer, like: av.VideoFrame, rate: Fraction) 
     return video
 
 
-def _pictures(
-    source: Path, stream: VideoStream, shots: Sequence[_Shot], rate: Fraction
+def shot_pictures(
+    source: Path, stream: VideoStream, shots: Sequence[Shot], rate: Fraction, short_side: int
 ) -> Iterator[av.VideoFrame]:
     """Every frame in the size of the first, since a recording may change its size midway."""
     reformatter, size = VideoReformatter(), None
@@ -103,10 +111,10 @@ def _pictures(
         shown = islice(pictures_from(source, shot.cut.start_seconds, float(rate)), shot.frames)
         for index, frame in enumerate(shown):
             # H.264 in 4:2:0 needs even sides.
-            size = size or [max(2, side - side % 2) for side in upright(frame, stream, SHORT_SIDE).size]
+            size = size or [max(2, side - side % 2) for side in upright(frame, stream, short_side).size]
             picture, matrix = frame, None
             if "DISPLAYMATRIX" in frame.side_data or frame.colorspace == RGB_MATRIX:
-                picture = av.VideoFrame.from_image(upright(frame, stream, SHORT_SIDE))  # type: ignore[no-untyped-call]
+                picture = av.VideoFrame.from_image(upright(frame, stream, short_side))  # type: ignore[no-untyped-call]
                 picture.color_primaries, picture.color_trc = frame.color_primaries, frame.color_trc
                 matrix = MATRICES.get(frame.colorspace, Colorspace.ITU601)
             picture = reformatter.reformat(
@@ -124,23 +132,26 @@ def _pictures(
 
 
 def _sounds(
-    source: Path, shots: Sequence[_Shot], rate: Fraction, audio: AudioStream
+    source: Path, shots: Sequence[Shot], rate: Fraction, audio: AudioStream
 ) -> Iterator[av.AudioFrame]:
-    layout = audio.layout.name
-    silence = repeat(np.zeros((audio.layout.nb_channels, SAMPLE_RATE), np.float32))
     for shot in shots:
         first, last = (round(frame / rate * SAMPLE_RATE) for frame in (shot.first, shot.first + shot.frames))
-        runs = chain(sound_from(source, shot.cut.start_seconds, SAMPLE_RATE, layout), silence)
-        seconds = (
-            run[:, at : at + SAMPLE_RATE] for run in runs for at in range(0, run.shape[1], SAMPLE_RATE)
-        )
-        position = first
-        while position < last:
-            samples = next(seconds)[:, : last - position]
-            places = position + np.arange(samples.shape[1])
-            fade = np.minimum(np.minimum(places - first, last - 1 - places) / FADE_SAMPLES, 1)
-            faded = np.ascontiguousarray(np.nan_to_num(samples) * fade, np.float32)
-            frame = av.AudioFrame.from_ndarray(faded, "fltp", layout)
-            frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, position, Fraction(1, SAMPLE_RATE)
-            yield frame
-            position += samples.shape[1]
+        yield from faded_sound(source, shot.cut.start_seconds, range(first, last), audio)
+
+
+def faded_sound(source: Path, seconds: float, span: range, audio: AudioStream) -> Iterator[av.AudioFrame]:
+    """The sound from `seconds` on, as the samples numbered by `span`, fading in and out."""
+    layout = audio.layout.name
+    silence = repeat(np.zeros((audio.layout.nb_channels, SAMPLE_RATE), np.float32))
+    runs = chain(sound_from(source, seconds, SAMPLE_RATE, layout), silence)
+    pieces = (run[:, at : at + SAMPLE_RATE] for run in runs for at in range(0, run.shape[1], SAMPLE_RATE))
+    position = span.start
+    while position < span.stop:
+        samples = next(pieces)[:, : span.stop - position]
+        places = position + np.arange(samples.shape[1])
+        fade = np.minimum(np.minimum(places - span.start, span.stop - 1 - places) / FADE_SAMPLES, 1)
+        faded = np.ascontiguousarray(np.nan_to_num(samples) * fade, np.float32)
+        frame = av.AudioFrame.from_ndarray(faded, "fltp", layout)
+        frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, position, Fraction(1, SAMPLE_RATE)
+        yield frame
+        position += samples.shape[1]

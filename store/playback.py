@@ -15,6 +15,7 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from core.errors import BadInputError
+from core.limits import check_duration
 from store.media import EPSILON_SECONDS, decoded, open_media, origin_seconds, picture_stream
 
 # Timestamps jitter by less than this; a larger step is a gap or an overlap in the recording.
@@ -57,6 +58,7 @@ def sound_from(path: Path, seconds: float, rate: int, layout: str) -> Iterator[N
             gap = round((start_seconds - seconds) * rate) - played
             if not played or abs(gap) > DRIFT_SECONDS * rate:
                 if gap > 0:
+                    check_duration(start_seconds)
                     yield np.broadcast_to(np.float32(0), (len(samples), gap))
                     played += gap
                 samples = samples[:, max(-gap, 0) :]

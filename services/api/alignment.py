@@ -5,10 +5,9 @@ from typing import Self
 from fastapi import APIRouter
 from pydantic import Field, model_validator
 
+from core.limits import MAX_ALIGNED_STEPS
 from retrieval.alignment import AlignedSteps, align_document, align_steps, document_for_query
 from services.api.dependencies import App, Body, Words
-
-MAX_STEPS = 300
 
 router = APIRouter(prefix="/v1", tags=["Alignment"])
 
@@ -17,7 +16,7 @@ class AlignRequest(Body):
     """Give `steps`, `document` or `query`. With none, the document that fits the video best is used."""
 
     video: Words = Field(description="A video's name or id.")
-    steps: list[Words] | None = Field(default=None, min_length=1, max_length=MAX_STEPS)
+    steps: list[Words] | None = Field(default=None, min_length=1, max_length=MAX_ALIGNED_STEPS)
     document: Words | None = Field(default=None, description="A document's name or id.")
     query: Words | None = Field(default=None, description="What the document is about, in words.")
 

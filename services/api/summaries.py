@@ -8,12 +8,11 @@ from typing import Annotated, Self
 
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import FileResponse
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, model_validator
 
 from core.jobs import Job
 from core.summary_formats import SUFFIXES, SummaryFormat
-from ingest.jobs import Progress
-from ingest.summarizer_training import annotated_tasks, train_library_summarizer
+from ingest.summarizer_training import annotated_tasks
 from retrieval.summaries import Summary, summarize, video_for_query
 from retrieval.summary_exports import export_summary
 from services.api.dependencies import App, Body, Words
@@ -79,8 +78,4 @@ def summarize_video(
 def train_summarizer(app: App, response: Response) -> Job:
     """Trains on the annotated videos. The job's `result` says for which kinds of video the model is used."""
     annotated_tasks(app.stores)  # With too few, the request is refused and no job begins.
-
-    def work(progress: Progress) -> JsonValue:
-        return train_library_summarizer(app.stores, app.models, progress.report).model_dump(mode="json")
-
-    return accepted(app.jobs.submit("train summarizer", work), response)
+    return accepted(app.jobs.submit("train summarizer"), response)

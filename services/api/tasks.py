@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from core.records import Record
-from retrieval.catalogue import GraphView, graph_view
+from retrieval.catalogue import GraphView, StepDetail, graph_view, step_detail
 from services.api.dependencies import App, Body, Limit, Offset, Reference, Words
 from store.graph.store import TaskEntry
 
@@ -21,6 +21,10 @@ class TaskList(Record):
 class Named(Record):
     id: str
     name: str
+
+
+class FolderTask(Record):
+    task: str | None
 
 
 class Renaming(Body):
@@ -43,6 +47,14 @@ def get_graph(app: App, task: Reference) -> GraphView:
     return graph_view(app.stores, task)
 
 
+@router.get("/tasks/{task}/steps/{step}")
+def get_step(
+    app: App, task: Reference, step: Reference, limit: Limit = 100, offset: Offset = 0
+) -> StepDetail:
+    """The step's clips across videos, and the instructions that describe it."""
+    return step_detail(app.stores, task, step, limit, offset)
+
+
 @router.patch("/tasks/{task}/steps/{step}")
 def rename_step(app: App, task: Reference, step: Reference, renaming: Renaming) -> GraphView:
     """The step keeps its id, and files that use its old name still mean it."""
@@ -53,6 +65,14 @@ def rename_step(app: App, task: Reference, step: Reference, renaming: Renaming) 
 def merge_step(app: App, task: Reference, step: Reference, merging: Merging) -> GraphView:
     """Makes two steps one, also in what is ingested later."""
     return graph_view(app.stores, app.editor.merge_step(task, step, merging.into))
+
+
+@router.get("/folder-task")
+def find_folder_task(path: Annotated[Words, Query(description="Folder names joined by `/`.")]) -> FolderTask:
+    """The task that a folder names, as in `ingest`: for a client that uploads a folder. No file is read."""
+    from ingest.sources import _nearest_task as nearest_task
+
+    return FolderTask(task=nearest_task(path.split("/")))
 
 
 @router.get("/ids/{kind}")

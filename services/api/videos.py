@@ -1,19 +1,17 @@
 """The library's videos."""
 
-import io
-import mimetypes
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Response
-from fastapi.responses import FileResponse
+from fastapi import APIRouter
 from pydantic import Field, model_validator
 
-from core.records import Record, Seconds, Segment
+from core.limits import MAX_SEGMENTS, VideoSeconds
+from core.records import Record, Segment
 from retrieval.catalogue import VideoDetail, video_detail
+from services.api import media
 from services.api.dependencies import App, Body, Limit, Offset, Reference, TaskFilter, Words
 from store.graph.store import VideoEntry
 
 router = APIRouter(prefix="/v1/videos", tags=["Videos"])
+router.include_router(media.router)
 
 
 class VideoList(Record):
@@ -32,8 +30,8 @@ class VideoChange(Body):
 
 class TimedStep(Body):
     step: Words = Field(description="A step's name. A new name makes a new step.")
-    start: Seconds
-    end: Seconds
+    start: VideoSeconds
+    end: VideoSeconds
 
     @model_validator(mode="after")
     def _runs_forward(self) -> "TimedStep":
@@ -43,7 +41,7 @@ class TimedStep(Body):
 
 
 class Retiming(Body):
-    segments: list[TimedStep] = Field(max_length=10_000)
+    segments: list[TimedStep] = Field(max_length=MAX_SEGMENTS)
 
 
 @router.get("")
@@ -88,28 +86,3 @@ def correct_segments(app: App, video: Reference, retiming: Retiming) -> VideoDet
 def withdraw_correction(app: App, video: Reference) -> VideoDetail:
     """Gives the video back the steps it had before they were corrected."""
     return video_detail(app.stores, app.editor.retime(video, None))
-
-
-@router.get("/{video}/media", response_class=FileResponse, responses={200: {"content": {"video/*": {}}}})
-def play_video(app: App, video: Reference) -> FileResponse:
-    """The video file, with range requests. Add `#t=START,END` to play a stretch in a browser."""
-    path = app.stores.library.pixels(app.stores.find_video(video))
-    media_type = mimetypes.guess_type(f"video{path.suffix}")[0] or "application/octet-stream"
-    return FileResponse(path, media_type=media_type, headers={"X-Content-Type-Options": "nosniff"})
-
-
-@router.get("/{video}/frame", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})
-def get_frame(
-    app: App,
-    video: Reference,
-    time: Annotated[float, Query(ge=0, le=10**7, description="Seconds.")] = 0,
-    size: Annotated[int, Query(ge=16, le=2160, description="The most pixels on the shorter side.")] = 360,
-) -> Response:
-    """The frame on show at a time, upright, as a JPEG."""
-    from store.media import frame_at
-
-    jpeg = io.BytesIO()
-    frame_at(app.stores.library.pixels(app.stores.find_video(video)), time, size).save(
-        jpeg, "JPEG", quality=85
-    )
-    return Response(jpeg.getvalue(), media_type="image/jpeg")

@@ -1,0 +1,107 @@
+// Uploads on their way, jobs at work, and what became of the files.
+
+import { useEffect, useState } from "preact/hooks";
+import { get, send, v1 } from "../base/api.js";
+import { clock, count, percent } from "../base/format.js";
+import { html } from "../base/html.js";
+import { useAction, useLoad } from "../base/loading.js";
+import { mayWrite } from "../base/session.js";
+import { Icon, IconButton } from "../parts/icon.js";
+import { Problem } from "../parts/status.js";
+import { cancel, enqueue, ownJobs, uploads } from "./uploads.js";
+
+const [BUSY_POLL_MS, IDLE_POLL_MS] = [1000, 10_000];
+const FAULTS_SHOWN_MS = 24 * 3600 * 1000;
+
+const isOpen = ({ state }) => state === "queued" || state === "running";
+const faults = ({ files }) => files.filter(({ status }) => status === "failed" || status === "skipped");
+const hasFailed = (job) => job.error || job.files.some(({ status }) => status === "failed");
+const dismissed = () => JSON.parse(localStorage.getItem("dismissed") ?? "[]");
+
+function Upload({ upload }) {
+  const name = upload.folder || (upload.files.length > 1 ? count(upload.files.length, "file") : upload.files[0].name);
+  return html`
+    <li class="card stack tight">
+      <div class="spread">
+        <strong>${upload.error ? "Not uploaded:" : "Uploading"} ${name}</strong>
+        <${IconButton} icon="x" label="Cancel the upload" onClick=${() => cancel(upload)} />
+      </div>
+      ${!upload.error && html`<progress aria-label="Upload" value=${upload.progress} />`}
+      <${Problem} error=${upload.error} retry=${() => enqueue(upload)} />
+    </li>
+  `;
+}
+
+function OpenJob({ job, onStopped }) {
+  const stop = useAction(() => send("DELETE", v1`/jobs/${job.id}`).then(onStopped));
+  const left = job.seconds_left ? `, about ${clock(job.seconds_left)} left` : "";
+  return html`
+    <li class="card stack tight">
+      <div class="spread">
+        <strong>${job.state === "queued" ? "Waiting its turn" : (job.activity ?? "Starting")}</strong>
+        <span class="row">
+          <span class="muted small">${percent(job.progress)}${left}</span>
+          ${mayWrite() && html`<button onClick=${stop.run}>Stop</button>`}
+        </span>
+      </div>
+      <progress aria-label="Progress of the ${job.kind}" value=${job.progress} />
+      <${Problem} error=${stop.error} />
+    </li>
+  `;
+}
+
+function EndedJob({ job, onDismiss }) {
+  const tally = [...Map.groupBy(job.files, ({ status }) => status)].map(([status, of]) => `${of.length} ${status}`);
+  const state = { done: "Finished", cancelled: "Stopped", failed: "Failed" }[job.state];
+  const fault = ({ file, status, message }) =>
+    html`<li><span class="tag ${status === "failed" ? "bad" : ""}">${status}</span> <b>${file}</b>: ${message}</li>`;
+  return html`
+    <li class="card stack tight">
+      <div class="spread">
+        <strong class="row" role="status">
+          <${Icon} name=${hasFailed(job) ? "circle-alert" : "circle-check"} />
+          ${state}${tally.length ? `: ${tally.join(", ")}` : ""}
+        </strong>
+        <${IconButton} icon="x" label="Dismiss" onClick=${onDismiss} />
+      </div>
+      <${Problem} error=${job.error && { message: job.error }} />
+      ${faults(job).length > 0 && html`<ul class="faults">${faults(job).map(fault)}</ul>`}
+    </li>
+  `;
+}
+
+/** `onChange` is called when the library may have changed. */
+export function Jobs({ onChange }) {
+  const [, redraw] = useState();
+  const list = useLoad(() => get("/v1/jobs", { limit: 20 + ownJobs.size }), [], ownJobs.size);
+  const jobs = list.data?.jobs ?? [];
+  const busy = jobs.some(isOpen);
+  useEffect(() => {
+    const uploading = () => redraw({});
+    addEventListener("upload", uploading);
+    return () => removeEventListener("upload", uploading);
+  }, []);
+  useEffect(() => {
+    const timer = setTimeout(list.reload, busy ? BUSY_POLL_MS : IDLE_POLL_MS);
+    return () => clearTimeout(timer);
+  }, [list.data, list.error]);
+
+  const state = list.data && jobs.map((job) => `${job.id} ${job.files.length} ${isOpen(job)}`).join();
+  // Also for the first answer: a job may have ended since the page read the library.
+  useEffect(() => void (state && onChange()), [state]);
+
+  function dismiss({ id }) {
+    localStorage.setItem("dismissed", JSON.stringify([...dismissed().slice(-200), id]));
+    redraw({});
+  }
+  const isNews = (job) => ownJobs.has(job.id) || (hasFailed(job) && Date.now() - new Date(job.created) < FAULTS_SHOWN_MS);
+  const shown = jobs.filter((job) => isOpen(job) || (isNews(job) && !dismissed().includes(job.id))).reverse();
+  const card = (job) =>
+    html`<${isOpen(job) ? OpenJob : EndedJob} key=${job.id} job=${job} onStopped=${list.reload} onDismiss=${() => dismiss(job)} />`;
+  if (!shown.length && !uploads.size) return null;
+  return html`
+    <ul class="stack tight" aria-label="Progress">
+      ${shown.map(card)} ${[...uploads].map((upload) => html`<${Upload} upload=${upload} />`)}
+    </ul>
+  `;
+}

@@ -1,0 +1,40 @@
+// Which arrows a task's graph is drawn with: { from, to, kind, count, probability }, between step ids.
+
+const COMMON = 0.3;
+// Up to this many arrows a step, all can be followed by eye.
+const SPARSE = 2;
+
+/** Tells whether one step must come before another, directly or through others. */
+function precedence(requires) {
+  const needed = Map.groupBy(requires, ({ step_id }) => step_id);
+  return (first, step) => {
+    const reached = new Set([step]);
+    for (const each of reached) for (const { needs_id } of needed.get(each) ?? []) reached.add(needs_id);
+    return first !== step && reached.has(first);
+  };
+}
+
+/** What follows what. The `kind` of an arrow says whether that order is required. */
+export function orderArrows({ next, requires }) {
+  const [firm, likely] = [precedence(requires.filter(({ tentative }) => !tentative)), precedence(requires)];
+  return next
+    .filter(({ from_id, to_id }) => from_id !== to_id)
+    .map(({ from_id: from, to_id: to, count, probability }) => {
+      const kind = firm(from, to) ? "required" : likely(from, to) ? "tentative" : "habit";
+      return { from, to, kind, count, probability };
+    });
+}
+
+export const prerequisiteArrows = ({ requires }) =>
+  requires.map(({ needs_id, step_id, tentative }) => ({ from: needs_id, to: step_id, kind: tentative ? "tentative" : "required" }));
+
+/** The commonest way out of and into each step, and whatever else is often seen. */
+export function commonArrows(arrows, steps) {
+  if (arrows.length <= SPARSE * steps.length) return arrows;
+  const place = new Map(steps.map(({ id }, n) => [id, n]));
+  const reach = ({ from, to }) => Math.abs(place.get(to) - place.get(from) - 1);
+  const ranked = arrows.toSorted((a, b) => b.count - a.count || reach(a) - reach(b));
+  const best = (end) => [...Map.groupBy(ranked, (arrow) => arrow[end]).values()].map(([first]) => first);
+  const kept = new Set([...best("from"), ...best("to")]);
+  return arrows.filter((arrow) => kept.has(arrow) || (arrow.count > 1 && arrow.probability >= COMMON));
+}
