@@ -1,9 +1,11 @@
 """Opens the graph store and the vector store that the settings name."""
 
 from collections.abc import Callable
+from functools import partial
 
 from core.errors import BadInputError
 from core.settings import Settings
+from store.claims import Claim
 from store.graph.store import GraphStore
 from store.library import Library
 from store.vectors.store import VectorStore
@@ -16,12 +18,13 @@ def open_graph(
     if settings.neo4j_uri is None:
         from store.graph.ladybug import LadybugEngine
 
-        return GraphStore(LadybugEngine(library.folder / "index" / "graph"), library.manifest.id)
+        return GraphStore(LadybugEngine(library.folder / "index" / "graph", library.manifest.id, on_lost))
     from store.graph.neo4j import Neo4jEngine
 
     password = settings.neo4j_password
     auth = (settings.neo4j_user, password.get_secret_value()) if password else None
-    return GraphStore(Neo4jEngine(settings.neo4j_uri, auth, settings.neo4j_database), library.manifest.id)
+    claim = Claim(library, "Neo4j", on_lost, writer)
+    return GraphStore(Neo4jEngine(settings.neo4j_uri, auth, settings.neo4j_database, claim))
 
 
 def open_vectors(
@@ -36,8 +39,8 @@ def open_vectors(
     from store.vectors.qdrant import QdrantVectors
 
     key = settings.qdrant_key.get_secret_value() if settings.qdrant_key else None
+    connect = partial(QdrantClient, settings.qdrant_url, api_key=key, timeout=60, check_compatibility=False)
     try:
-        client = QdrantClient(settings.qdrant_url, api_key=key, timeout=30, check_compatibility=False)
+        return QdrantVectors(connect, Claim(library, "Qdrant", on_lost, writer))
     except ValueError as error:
         raise BadInputError("STEPSIGHT_QDRANT_URL must look like http://localhost:6333.") from error
-    return QdrantVectors(client, library.manifest.id)

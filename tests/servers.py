@@ -6,6 +6,7 @@ Each fixture gives the `Settings` fields that reach its server. Tests write to t
 
 import os
 import secrets
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -58,6 +59,15 @@ def neo4j_server():
     container = Neo4jContainer(image, username="neo4j", password=secrets.token_hex())
     with container.with_env("NEO4J_dbms_usage__report_enabled", "false"):
         yield settings(container.get_connection_url(), container.password)
+
+
+@pytest.fixture
+def qdrant_front():
+    """A stand-in for Qdrant, which every machine can run."""
+    from tests.qdrant_front import QdrantFront
+
+    with closing(QdrantFront()) as front:
+        yield front
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import ladybug
 
-from core.errors import UnavailableError
+from core.errors import OutageError, UnavailableError
 from store.graph.engine import KEY, NODES, RELATIONSHIPS, REVISION, Row, Statement
 from store.room import need_index_room
 
@@ -29,7 +29,7 @@ NONSENSE = (IndexError, ValueError, MemoryError)
 class LadybugEngine:
     """One connection under a lock, since Ladybug rejects a second writing thread."""
 
-    def __init__(self, folder: Path, index_id: str = "", on_lost: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, folder: Path, index_id: str, on_lost: Callable[[], None] = lambda: None) -> None:
         self.index_id, self._folder, self._on_lost = index_id, folder, on_lost
         self._lock = threading.RLock()
         self._is_damaged = self._write_failed = False
@@ -45,9 +45,7 @@ class LadybugEngine:
                 log.warning("The graph index is damaged (%s); it will be rebuilt.", error)
                 self._is_damaged = True
                 self._on_lost()
-                raise UnavailableError(
-                    "The graph index is damaged. It is being rebuilt; try again."
-                ) from error
+                raise OutageError("The graph index is damaged. It is being rebuilt; try again.") from error
 
     def write(self, statements: Sequence[Statement], revision: str | None = None) -> None:
         need_index_room(

@@ -1,90 +1,163 @@
 """A Neo4j server as the graph engine."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import neo4j
-from neo4j.exceptions import AuthError, ClientError, ConfigurationError, DriverError, TransientError
+from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
 
 from core.errors import BadInputError, UnavailableError
+from store.claims import Claim
 from store.graph.engine import KEY, NODES, REVISION, Row, Statement
+from store.lines import PROBE_SECONDS, Line
+
+T = TypeVar("T")
 
 LOOKUPS = [("Video", "name_key"), ("Video", "task_id"), ("Document", "task_id")]
 DELETE_BATCH = 10_000
+UNREACHABLE = "Neo4j can't be reached. Check that it runs at STEPSIGHT_NEO4J_URI."
 
 
-class Neo4jEngine:
-    index_id = ""
+class Pool:
+    """A driver that is closed when the last call using it has ended, so that it can be replaced under them."""
 
-    def __init__(self, uri: str, auth: tuple[str, str] | None, database: str) -> None:
+    def __init__(self, uri: str, auth: tuple[str, str] | None) -> None:
         try:
             # The driver takes http too, but that is the address of Neo4j Browser, given by mistake.
             if uri.lower().startswith("http"):
                 raise ValueError(uri)
-            self._driver = neo4j.GraphDatabase.driver(
+            self.driver = neo4j.GraphDatabase.driver(
                 uri,
                 auth=auth,
-                connection_timeout=5,
-                max_transaction_retry_time=2,
-                liveness_check_timeout=10,
+                connection_timeout=PROBE_SECONDS,
+                connection_acquisition_timeout=PROBE_SECONDS,
+                # A firewall may drop an idle connection without a word.
+                liveness_check_timeout=1,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )
         except (ConfigurationError, ValueError) as error:
             raise BadInputError("STEPSIGHT_NEO4J_URI must look like bolt://localhost:7687.") from error
-        self._database = database
+        self.close = weakref.finalize(self, self.driver.close)
+
+
+class Neo4jEngine:
+    """Every transaction also reads the library's stamp: an emptied server would give empty answers, not errors."""
+
+    def __init__(self, uri: str, auth: tuple[str, str] | None, database: str, claim: Claim) -> None:
+        self._uri, self._auth, self._database, self._claim = uri, auth, database, claim
+        self._pool = Pool(uri, auth)
+        self._line = Line(self._reconnect, _is_fault, UNREACHABLE)
         self._has_schema = False
 
+    @property
+    def index_id(self) -> str:
+        return self._claim.id
+
     def read(self, query: str, parameters: dict[str, Any]) -> list[Row]:
-        with self._session() as session:
-            return session.execute_read(lambda transaction: transaction.run(query, parameters).data())
+        def run(session: neo4j.Session) -> list[Row]:
+            with session.begin_transaction() as transaction:
+                rows = transaction.run(query, parameters).data()
+                self._claim.verify(lambda: self._stamp(transaction))
+            return rows
+
+        return self._call(run)
 
     def write(self, statements: Sequence[Statement], revision: str | None = None) -> None:
-        def run(transaction: neo4j.ManagedTransaction) -> None:
-            for query, parameters in statements:
-                transaction.run(query, parameters).consume()
+        given_up = threading.Event()
 
-        with self._session() as session:
+        def run(session: neo4j.Session) -> None:
             if not self._has_schema:
                 for statement in _schema():
                     session.run(statement).consume()
                 self._has_schema = True
-            session.execute_write(run)
+            with session.begin_transaction() as transaction:
+                # Locks the stamp, so that no other writer comes between reading it and committing.
+                transaction.run(f"MATCH (n:Library {{{KEY}: $key}}) SET n.id = n.id", key=self._key).consume()
+                self._claim.verify(lambda: self._stamp(transaction))
+                for query, parameters in statements:
+                    transaction.run(query, parameters).consume()
+                # A server that comes back must not commit this over what was written since.
+                if given_up.is_set():
+                    transaction.rollback()
+
+        if revision:
+            self._claim.announce(revision)
+        try:
+            self._call(run)
+        finally:
+            given_up.set()
+        if revision:
+            self._claim.confirm(revision)
 
     def revision(self) -> str | None:
-        rows = self.read(REVISION, {"key": f"{self.index_id}:library"})
-        return rows[0]["revision"] if rows else None
+        return self._claim.revision(lambda: self._call(self._stamp))
 
     def clear(self) -> None:
-        with self._session() as session:
-            for label in NODES:
-                session.run(
-                    f"MATCH (n:{label}) WHERE n.{KEY} STARTS WITH $prefix "
-                    f"CALL (n) {{ DETACH DELETE n }} IN TRANSACTIONS OF {DELETE_BATCH} ROWS",
-                    prefix=f"{self.index_id}:",
-                ).consume()
+        self._claim.begin_again(self._call(self._stamp))
+        # A server that lost its data has lost the constraints too.
+        self._has_schema = False
+        self.drop_index(self.index_id)
+
+    def other_indexes(self) -> list[str]:
+        query = f"MATCH (n:Library) WHERE n.{KEY} STARTS WITH $family RETURN n.library ORDER BY n.library"
+        found = self._call(lambda session: session.run(query, family=self._claim.family).value())
+        return [index_id for index_id in found if index_id != self.index_id]
+
+    def drop_index(self, index_id: str) -> None:
+        # The stamp goes first, and its node last: a half-deleted index is not trusted, and can still be found.
+        self._delete(index_id, "Library", "SET n.revision = null")
+        for label in reversed(NODES):
+            self._delete(index_id, label, "DETACH DELETE n")
 
     def close(self) -> None:
-        self._driver.close()
+        self._pool.close()
 
-    @contextmanager
-    def _session(self) -> Iterator[neo4j.Session]:
+    @property
+    def _key(self) -> str:
+        return f"{self.index_id}:library"
+
+    def _stamp(self, runner: neo4j.Session | neo4j.Transaction) -> str | None:
+        stamps: list[str | None] = runner.run(REVISION, key=self._key).value()
+        return stamps[0] if stamps else None
+
+    def _delete(self, index_id: str, label: str, action: str) -> None:
+        query = (
+            f"MATCH (n:{label}) WHERE n.{KEY} STARTS WITH $prefix WITH n LIMIT {DELETE_BATCH} {action} "
+            "RETURN count(*)"
+        )
+        while self._call(lambda session: session.run(query, prefix=f"{index_id}:").value()) == [DELETE_BATCH]:
+            pass
+
+    def _call(self, work: Callable[[neo4j.Session], T]) -> T:
         try:
-            with self._driver.session(database=self._database) as session:
-                yield session
+            return self._line.call(lambda: self._in_session(self._pool, work))
         except AuthError as error:
             raise UnavailableError(
                 "Neo4j refused the sign-in. Check STEPSIGHT_NEO4J_USER and STEPSIGHT_NEO4J_PASSWORD."
             ) from error
-        except (DriverError, TransientError) as error:
-            raise UnavailableError(
-                "Neo4j can't be reached. Check that it runs at STEPSIGHT_NEO4J_URI."
-            ) from error
-        except ClientError as error:
-            if ".Statement." in (error.code or ""):
+        except Neo4jError as error:
+            if ".ClientError.Statement." in (error.code or ""):
                 raise
             raise UnavailableError(f"Neo4j refused the request: {error.message}") from error
+
+    def _in_session(self, pool: Pool, work: Callable[[neo4j.Session], T]) -> T:
+        with pool.driver.session(database=self._database) as session:
+            return work(session)
+
+    def _reconnect(self) -> None:
+        pool = Pool(self._uri, self._auth)
+        self._in_session(pool, lambda session: session.run("RETURN 1").consume())
+        self._pool = pool
+
+
+def _is_fault(error: BaseException) -> bool:
+    """A server that is starting or stopping answers for a while, with errors that are worth a retry."""
+    if isinstance(error, Neo4jError):
+        return error.is_retryable() or (error.code or "").endswith(".Terminated")
+    return isinstance(error, DriverError | OSError)
 
 
 def _schema() -> Iterator[str]:

@@ -1,13 +1,11 @@
 import shutil
 
 import pytest
-from qdrant_client import QdrantClient
 
 from core.errors import UnavailableError
 from core.jobs import IngestRequest
 from retrieval.catalogue import graph_view
 from retrieval.search import search
-from store.vectors.qdrant import QdrantVectors
 from tests.conftest import run_ingest
 from tests.footage import write_video
 
@@ -73,19 +71,16 @@ def test_a_library_moves_to_neo4j_and_back_without_encoding(open_app, folder, ne
     assert answers(open_app()) == renamed != before
 
 
-@pytest.mark.filterwarnings("ignore:Payload indexes have no effect")
-@pytest.mark.parametrize("qdrant", ["local", "server"])
+@pytest.mark.parametrize("qdrant", ["front", "server"])
 def test_a_library_moves_to_qdrant_without_encoding(open_app, folder, request, qdrant):
-    settings = request.getfixturevalue("qdrant_server") if qdrant == "server" else {}
+    server = request.getfixturevalue(f"qdrant_{qdrant}")
+    settings = server if qdrant == "server" else {"qdrant_url": server.url}
     embedded = open_app()
     run_ingest(embedded, folder)
     before = answers(embedded)
     embedded.close()
 
     moved = open_app(**settings)
-    if qdrant == "local":
-        moved.stores.vectors.close()
-        moved.stores.vectors = QdrantVectors(QdrantClient(":memory:"), moved.stores.library.manifest.id)
     assert moved.jobs.get(moved.reindex().id, wait_seconds=120).state == "done"
     assert (answers(moved), moved.models.encoder.images_encoded) == (before, 0)
     moved.stores.vectors.clear()

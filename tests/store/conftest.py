@@ -1,55 +1,36 @@
-import uuid
-
 import pytest
-from qdrant_client import QdrantClient
 
-from store.graph.ladybug import LadybugEngine
-from store.graph.neo4j import Neo4jEngine
-from store.graph.store import GraphStore
-from store.vectors.edge import EdgeVectors
-from store.vectors.qdrant import QdrantVectors
+from core.settings import Settings
+from store import engines
+from store.library import Library
+
+
+def opening(open_store, tmp_path, **settings):
+    """Gives a function that opens the store of a new library; on a server, beside the others."""
+    opened = []
+
+    def open_new():
+        library = Library(tmp_path / f"{open_store.__name__}-{len(opened)}", "sentences")
+        opened.append(open_store(Settings(**settings), library, lambda: None))
+        return opened[-1]
+
+    yield open_new
+    for store in opened:
+        store.clear()
+        store.close()
 
 
 @pytest.fixture(params=["ladybug", "neo4j"])
 def open_graph(request, tmp_path):
-    """Opens the graph of a new library; on a server, beside the others."""
-    opened = []
-
-    def open_graph():
-        library = uuid.uuid4().hex[:16]
-        if request.param == "ladybug":
-            engine = LadybugEngine(tmp_path / library)
-        else:
-            server = request.getfixturevalue("neo4j_server")
-            engine = Neo4jEngine(
-                server["neo4j_uri"], (server["neo4j_user"], server["neo4j_password"]), "neo4j"
-            )
-        opened.append(GraphStore(engine, library))
-        return opened[-1], library
-
-    yield open_graph
-    for graph in opened:
-        graph.clear()
-        graph.close()
+    settings = request.getfixturevalue("neo4j_server") if request.param == "neo4j" else {}
+    yield from opening(engines.open_graph, tmp_path, **settings)
 
 
-@pytest.fixture(params=["edge", "qdrant-local", "qdrant-server"])
+@pytest.fixture(params=["edge", "qdrant-front", "qdrant-server"])
 def open_vectors(request, tmp_path):
-    """Opens the vectors of a new library; through qdrant-client, beside the others."""
-    opened = []
-    if request.param == "qdrant-server":
-        client = QdrantClient(request.getfixturevalue("qdrant_server")["qdrant_url"])
-    else:
-        client = QdrantClient(":memory:")
-
-    def open_vectors():
-        library = uuid.uuid4().hex[:16]
-        opened.append(
-            EdgeVectors(tmp_path / library) if request.param == "edge" else QdrantVectors(client, library)
-        )
-        return opened[-1]
-
-    yield open_vectors
-    for vectors in opened:
-        vectors.clear()
-    client.close()
+    settings = {}
+    if request.param == "qdrant-front":
+        settings = {"qdrant_url": request.getfixturevalue("qdrant_front").url}
+    elif request.param == "qdrant-server":
+        settings = request.getfixturevalue("qdrant_server")
+    yield from opening(engines.open_vectors, tmp_path, **settings)

@@ -9,8 +9,6 @@ from core.task import gather_task
 from store.graph.updates import GraphUpdate
 from store.vectors.store import Point
 
-pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect")
-
 
 def video(name, steps, task="tea"):
     segments = [
@@ -30,8 +28,8 @@ DOCUMENT = Document(
 )
 
 
-def write(graph, library, videos, documents=(), dropped=()):
-    task, update = gather_task(videos, documents), GraphUpdate(library)
+def write(graph, videos, documents=(), dropped=()):
+    task, update = gather_task(videos, documents), GraphUpdate()
     update.drop("Video", dropped)
     update.put_graph(mine_graph(task))
     for record, shown in zip(sorted(videos, key=lambda v: v.id), task.demonstrations, strict=True):
@@ -43,9 +41,9 @@ def write(graph, library, videos, documents=(), dropped=()):
 
 
 def test_a_graph_reads_back_as_it_was_mined_however_often_it_is_written(open_graph):
-    graph, library = open_graph()
+    graph = open_graph()
     for _ in range(2):
-        task, _ = write(graph, library, VIDEOS, [DOCUMENT])
+        task, _ = write(graph, VIDEOS, [DOCUMENT])
     mined, stored = mine_graph(task), graph.task_graph(task.id)
     assert stored.steps == mined.steps
     assert set(stored.transitions) == set(mined.transitions)
@@ -55,8 +53,8 @@ def test_a_graph_reads_back_as_it_was_mined_however_often_it_is_written(open_gra
 
 
 def test_paths_are_simple_and_likeliest_first(open_graph):
-    graph, library = open_graph()
-    task, ids = write(graph, library, VIDEOS)
+    graph = open_graph()
+    task, ids = write(graph, VIDEOS)
 
     def paths(step, hops, forward, among=None):
         return ["".join(task.steps[s] for s in path) for path in graph.paths(ids[step], hops, forward, among)]
@@ -68,32 +66,31 @@ def test_paths_are_simple_and_likeliest_first(open_graph):
 
 
 def test_clips_carry_their_times(open_graph):
-    graph, library = open_graph()
-    _, ids = write(graph, library, VIDEOS)
+    graph = open_graph()
+    _, ids = write(graph, VIDEOS)
     clips = graph.clips_of_steps([ids["C"]])
     assert [(c.video, c.start, c.end) for c in clips] == [*((n, 20, 27.5) for n in "abc"), ("d", 10, 17.5)]
     assert graph.clips_of_steps([]) == []
 
 
 def test_removal_leaves_nothing_of_a_video_or_a_task(open_graph):
-    graph, library = open_graph()
-    task, ids = write(graph, library, [*VIDEOS[:1], video("e", "AE")])
-    write(graph, library, VIDEOS[:1], dropped=["ve"])
+    graph = open_graph()
+    task, ids = write(graph, [*VIDEOS[:1], video("e", "AE")])
+    write(graph, VIDEOS[:1], dropped=["ve"])
     assert [step.name for step in graph.task_graph(task.id).steps] == list("ABCD")
     assert [clip.video for clip in graph.clips_of_steps([ids["A"], ids["E"]])] == ["a"]
-    update = GraphUpdate(library)
+    update = GraphUpdate()
     update.drop("Video", ["va"])
     update.drop("Task", [task.id])
     graph.apply(update)
-    assert graph.engine.read("MATCH (n) WHERE n.library = $id RETURN count(n) AS n", {"id": library}) == [
-        {"n": 0}
-    ]
+    left = "MATCH (n) WHERE n.library = $id RETURN count(n) AS n"
+    assert graph.engine.read(left, {"id": graph.engine.index_id}) == [{"n": 0}]
 
 
 def test_videos_are_paged_and_found_by_name(open_graph):
-    graph, library = open_graph()
-    task, _ = write(graph, library, VIDEOS)
-    update = GraphUpdate(library)
+    graph = open_graph()
+    task, _ = write(graph, VIDEOS)
+    update = GraphUpdate()
     update.put_video(video("Loose", "", task=None), (), {})
     graph.apply(update)
     assert [(v.name, v.task) for v in graph.videos(2, 0)] == [("Loose", None), ("a", "tea")]
@@ -107,18 +104,18 @@ def test_videos_are_paged_and_found_by_name(open_graph):
     "name", ["x'}) DETACH DELETE n //", '{"a": 1}', "[1, 2]", "$rows `\\", "вода 水 🫖", "007"]
 )
 def test_names_stay_text(open_graph, name):
-    graph, library = open_graph()
-    task, _ = write(graph, library, [video(name, [name, "B"], task=name)])
+    graph = open_graph()
+    task, _ = write(graph, [video(name, [name, "B"], task=name)])
     stored = graph.task_graph(task.id)
     assert (stored.name, stored.steps[0].name, graph.videos()[0].name) == (name, name, name)
     assert graph.ids_named("Video", [name]) == [f"v{name}"]
 
 
 def test_libraries_neither_see_nor_clear_each_others_graph(open_graph):
-    (mine, my_id), (theirs, their_id) = open_graph(), open_graph()
-    write(mine, my_id, VIDEOS)
-    task, _ = write(theirs, their_id, VIDEOS[:1])
-    update = GraphUpdate(my_id)
+    mine, theirs = open_graph(), open_graph()
+    write(mine, VIDEOS)
+    task, _ = write(theirs, VIDEOS[:1])
+    update = GraphUpdate()
     update.put_revision("library", "r1")
     mine.apply(update)
     assert (mine.revision(), theirs.revision()) == ("r1", None)
@@ -182,3 +179,12 @@ def test_libraries_neither_see_nor_clear_each_others_vectors(open_vectors):
     assert (mine.revision(), theirs.revision()) == ("r1", None)
     mine.clear()
     assert (found(mine, EAST), mine.revision(), found(theirs, EAST)) == ([], None, [("b", 0)])
+
+
+def test_every_point_can_be_read_back(open_vectors):
+    vectors, many = open_vectors(), [point("a", n, [0.6, 0.8]) for n in range(600)]
+    assert list(vectors.points("texts")) == []
+    vectors.replace("texts", ["a"], many)
+    payloads, dense = zip(*vectors.points("texts"), strict=True)
+    assert sorted(payloads, key=lambda payload: payload["position"]) == [p.payload for p in many]
+    np.testing.assert_allclose(dense, [p.vector for p in many], atol=2e-3)
