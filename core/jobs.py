@@ -24,6 +24,7 @@ class IngestRequest(Record):
     task: str | None = None
     encoder: str | None = None
     approved: bool = False
+    ray: str | None = Field(default=None, description="The address of a Ray cluster that does the slow part.")
 
 
 class Job(Record):
@@ -43,3 +44,17 @@ class Job(Record):
     @property
     def ended(self) -> bool:
         return self.state not in ("queued", "running")
+
+
+class Ticket(Record):
+    """A job that has not ended, with all it takes to begin it again.
+
+    `request` and `saved` are JSON, kept as ASCII text because a path need not be UTF-8. While the job runs, `at`
+    is the file it is on, or "". `crashes` counts for each how often the process died there.
+    """
+
+    job: Job
+    request: str
+    saved: str | None = None
+    at: str | None = None
+    crashes: dict[str, int] = Field(default_factory=dict)

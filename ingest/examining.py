@@ -1,63 +1,59 @@
-"""Reads one video's files into a record: the slow part of ingest, done outside the library's lock."""
+"""Reads videos' files into records. It orders the slow part for what is new, and holds no lock."""
 
-import hashlib
-import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
 from core.encoders import PRECOMPUTED
 from core.errors import BadInputError, StepsightError
-from core.jobs import Outcome
 from core.media import FEATURES_SUFFIX
 from core.names import pixelless_video_id
-from core.records import Video
-from ingest.embedding import embed_video, read_features
-from ingest.jobs import CancelledError
+from core.records import StoredFile, Video
+from ingest.extraction import Extract, Order
 from ingest.merging import last_end
-from ingest.readers.captions import embedded_captions, read_captions
-from ingest.readers.chapters import VideoInfo, container_chapters, read_info
+from ingest.outcomes import reading
+from ingest.progress import Progress
+from ingest.readers.captions import read_captions
+from ingest.readers.chapters import VideoInfo, read_info
 from ingest.sources import VideoSource, shown
-from ingest.speech import transcribe
 from model.models import Models
+from store.files import content_id
 from store.media import open_media, stated_seconds
+from store.room import need_room
 from store.stores import Stores
 
-log = logging.getLogger(__name__)
+Extractor = Callable[[Iterable[Order]], Generator[Future[Extract], None, None]]
 
 
-@contextmanager
-def reading(path: Path, outcomes: list[Outcome]) -> Iterator[None]:
-    """Whatever goes wrong inside becomes this file's outcome, so that the other files go on."""
-    try:
-        yield
-    except CancelledError:
-        raise
-    except Exception as error:
-        if isinstance(error, OSError) and error.strerror:
-            cause = f"{error.strerror}."
-        elif isinstance(error, StepsightError):
-            cause = str(error)
-        else:
-            log.exception("Reading %s failed", shown(path))
-            cause = f"Unexpected {type(error).__name__}; the log has the details."
-        outcomes.append(Outcome(file=shown(path), status="failed", message=cause))
+@dataclass(frozen=True)
+class _Plan:
+    """`told` is the video as its other files tell it. With a `file`, `id` is that of its content."""
+
+    told: Video
+    id: str = ""
+    file: StoredFile | None = None
+    order: Order | None = None
 
 
-def content_id(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+def main_file(source: VideoSource) -> Path:
+    return source.media or source.captions or source.info or source.annotation_file or source.folder
 
 
 class Examiner:
-    def __init__(self, stores: Stores, models: Models, rate: float, outcomes: list[Outcome]) -> None:
-        self._stores, self._models, self._rate, self._outcomes = stores, models, rate, outcomes
-        self._library = stores.library
-        self._examined: dict[str, Video] = {}
+    def __init__(self, stores: Stores, models: Models, rate: float, progress: Progress) -> None:
+        self._stores, self._models, self._rate, self._progress = stores, models, rate, progress
+        self._library, self._outcomes = stores.library, progress.files
         self._untouched: dict[Path, str] = {}
+        # By content: what is ordered, and what came of it, so that a copy costs nothing.
+        self._seen: set[str] = set()
+        self._heard: set[str] = set()
+        self._examined: dict[str, Video | Exception] = {}
 
-    def costs(self, sources: list[VideoSource]) -> list[float]:
+    def costs(self, sources: Sequence[VideoSource]) -> list[float]:
         """Each source's work, in seconds of video to encode. A file that is as it was is not even hashed."""
         for video in self._stores.videos_named([source.name for source in sources if source.media]):
             with suppress(OSError):
@@ -67,8 +63,37 @@ class Examiner:
                     self._untouched[path] = video.id
         return [self._cost(source.media) for source in sources]
 
-    def examine(self, source: VideoSource, given_task: str | None, report: Callable[[float], None]) -> Video:
-        """`report` gets the seconds of the video that are done."""
+    def examine(
+        self, sources: Sequence[VideoSource], given_task: str | None, extractor: Extractor
+    ) -> Generator[Video | None, None, None]:
+        """A video for each source, or None once its outcome says why not. `extractor` may work ahead."""
+        plans, ahead = tee(self._plans(sources, given_task))
+        with closing(extractor(plan.order for plan in ahead if plan and plan.order)) as extracts:
+            for source, plan in zip(sources, plans, strict=True):
+                video, path = None, main_file(source)
+                if plan and plan.order:
+                    self._progress.mark(shown(path))
+                extract = next(extracts) if plan and plan.order else None
+                with reading(path, self._outcomes):
+                    video = plan and self._video(plan, path, extract)
+                yield video
+
+    def _cost(self, media: Path | None) -> float:
+        if media and media not in self._untouched:
+            with suppress(StepsightError, OSError), open_media(media) as container:
+                return stated_seconds(container) or 60.0
+        return 0.02
+
+    def _plans(self, sources: Sequence[VideoSource], given_task: str | None) -> Iterator[_Plan | None]:
+        for source in sources:
+            plan = None
+            self._progress.report(self._progress.share)
+            with reading(main_file(source), self._outcomes):
+                told = self._told(source, given_task)
+                plan = self._plan(told, source.media) if source.media else _Plan(told)
+            yield plan
+
+    def _told(self, source: VideoSource, given_task: str | None) -> Video:
         annotation = source.annotation
         tasks = {
             "given": given_task,
@@ -91,10 +116,6 @@ class Examiner:
                 if speech := read_captions(source.captions):
                     facts |= {"speech": speech, "speech_source": "captions"}
         segments = (*(annotation.segments if annotation else ()), *info.chapters)
-        if source.media:
-            video = self._media(source.media, "speech" in facts, report)
-            own = () if info.chapters else video.segments
-            return Video(**dict(video) | facts | {"segments": (*segments, *own)})
         stated = (annotation and annotation.duration_seconds) or info.duration_seconds
         return Video(
             id=pixelless_video_id(facts["task"], source.name),
@@ -103,58 +124,73 @@ class Examiner:
             **facts,
         )
 
-    def _cost(self, media: Path | None) -> float:
-        if media and media not in self._untouched:
-            with suppress(StepsightError, OSError), open_media(media) as container:
-                return stated_seconds(container) or 60.0
-        return 0.02
-
-    def _media(self, path: Path, captioned: bool, report: Callable[[float], None]) -> Video:
-        """What the file itself holds. Content that the library has is not encoded again."""
+    def _plan(self, told: Video, path: Path) -> _Plan:
+        """Content that the library has is not encoded again, nor listened to."""
+        self._progress.check(shown(path))
         file = self._library.stored_file(path)
         video_id = self._untouched.get(path) or content_id(path)
-        known = self._examined.get(video_id) or self._library.videos.get(video_id)
-        if known and self._library.has_frames(video_id):
-            video = known.model_copy(
-                update={"file": file, "segments": (), "speech": (), "speech_source": None}
-            )
-        else:
-            video = self._encode(path, video_id, report).model_copy(update={"file": file})
-        if video.content == "pixels" and not captioned and not (known and known.speech_source):
-            with reading(path, self._outcomes):
-                video = self._listen(path, video, report)
-        self._examined[video_id] = video
-        return video
-
-    def _encode(self, path: Path, video_id: str, report: Callable[[float], None]) -> Video:
+        known = self._library.videos.get(video_id)
         is_features = path.suffix.lower() == FEATURES_SUFFIX
+        is_new = video_id not in self._seen and not (known and self._library.has_frames(video_id))
+        encoder = self._encoder(is_features) if is_new else None
+        listen = not (
+            is_features or told.speech or video_id in self._heard or (known and known.speech_source)
+        )
+        self._seen.add(video_id)
+        if listen:
+            self._heard.add(video_id)
+        order = Order(path, encoder, self._rate, listen) if encoder or listen else None
+        return _Plan(told, video_id, file, order)
+
+    def _encoder(self, is_features: bool) -> str:
         if is_features != (self._library.manifest.encoder == PRECOMPUTED):
             raise BadInputError(
                 "Features need a library made with `--encoder precomputed`."
                 if is_features
                 else "This library holds precomputed features: give the video's .npz, or use another library."
             )
-        if is_features:
-            frames, seconds = read_features(path)
-        else:
-            chapters = container_chapters(path)
-            name = self._library.manifest.encoder or self._models.default_encoder()
-            frames, seconds = embed_video(path, self._models.frame_encoder(name), self._rate, report)
-            if self._library.manifest.encoder is None:
-                self._library.adopt_encoder(name)
-        self._library.put_frames(video_id, frames)
-        return Video(
-            id=video_id,
-            name="",
-            duration_seconds=round(seconds, 3),
-            content="features" if is_features else "pixels",
-            segments=() if is_features else chapters,
-        )
+        return self._library.manifest.encoder or self._models.default_encoder()
 
-    def _listen(self, path: Path, video: Video, report: Callable[[float], None]) -> Video:
-        if speech := embedded_captions(path):
-            return video.model_copy(update={"speech": speech, "speech_source": "embedded"})
-        if not self._models.transcribes:
-            return video
-        speech = transcribe(path, self._models, lambda _: report(video.duration_seconds))
-        return video.model_copy(update={"speech": speech, "speech_source": "whisper"})
+    def _video(self, plan: _Plan, path: Path, future: Future[Extract] | None) -> Video:
+        if plan.file is None:
+            return plan.told
+        try:
+            own = self._examined[plan.id] = self._own(plan, path, future.result() if future else Extract())
+        except Exception as error:
+            self._examined.setdefault(plan.id, error)
+            raise
+        told = plan.told
+        chapters = () if any(segment.source == "chapter" for segment in told.segments) else own.segments
+        facts = dict(own) | {"file": plan.file, "segments": (*told.segments, *chapters)}
+        facts |= {name: getattr(told, name) for name in ("name", "task", "task_source", "title")}
+        return Video(**facts | ({"speech": told.speech, "speech_source": "captions"} if told.speech else {}))
+
+    def _own(self, plan: _Plan, path: Path, extract: Extract) -> Video:
+        """What the file itself holds. What the library has of it already is added when it is filed."""
+        if extract.frames and plan.order and (encoder := plan.order.encoder):
+            if self._library.manifest.encoder is None:
+                self._library.adopt_encoder(encoder)
+            need_room(self._library.folder, extract.frames.vectors.nbytes)
+            self._library.put_frames(plan.id, extract.frames)
+            video = Video(
+                id=plan.id,
+                name="",
+                duration_seconds=round(extract.seconds, 3),
+                content="features" if encoder == PRECOMPUTED else "pixels",
+                segments=extract.chapters,
+            )
+        elif isinstance(earlier := self._examined.get(plan.id), Exception):
+            raise earlier
+        elif earlier:
+            video = earlier
+        elif known := self._library.videos.get(plan.id):
+            video = known.model_copy(update={"segments": (), "speech": (), "speech_source": None})
+        else:
+            # Removed meanwhile, which filing reports.
+            video = Video(id=plan.id, name="")
+        if extract.speech_fault:
+            with reading(path, self._outcomes):
+                raise extract.speech_fault
+        if extract.speech_source:
+            return video.model_copy(update={"speech": extract.speech, "speech_source": extract.speech_source})
+        return video

@@ -10,16 +10,17 @@ from core.errors import ConflictError
 from core.jobs import Status
 from core.names import name_key
 from core.records import Document, Segment, StoredFile, Video
-from ingest.editing import carry_corrections, carry_step_corrections
+from ingest.carrying import carry_corrections, carry_step_corrections
 from ingest.indexer import Indexer
 from ingest.matching import Candidate, choose_video, is_youtube_id, same_name
 from ingest.merging import merge_video
 from ingest.sources import VideoSource
+from store.changes import Change
 from store.stores import Stores
 
 
 class Filing:
-    """One batch, gathered in memory and then written as one change. Hold the indexer's lock throughout."""
+    """One batch, gathered in memory and then written as one change. Use it inside `Indexer.writing`."""
 
     def __init__(self, stores: Stores, found: Collection[Video | Document], paths: Collection[Path]) -> None:
         """`found` are the batch's videos and documents, and `paths` all the files of the ingest."""
@@ -32,7 +33,6 @@ class Filing:
         self._found = set(self._found_at.values())
         self._videos: dict[str, Video | None] = {}
         self._documents: dict[str, Document | None] = {}
-        self._tasks: set[str | None] = set()
         self._successions: list[tuple[Video, Video]] = []
 
     def file_video(self, source: VideoSource, found: Video) -> tuple[Status, Video, str | None]:
@@ -64,7 +64,6 @@ class Filing:
         else:
             note = note or self._unjoined_note(source, video)
         self._videos[video.id] = self._named[name_key(video.name)][video.id] = video
-        self._tasks.add(video.task_id)
         return "updated" if known else "added", video, note
 
     def file_document(
@@ -89,33 +88,22 @@ class Filing:
                 "approved": found.approved or before.approved,
             }
             document = document.model_copy(update=kept)
-            self._tasks.add(before.task_id if document != known else None)
         if earlier:
             self._documents[earlier.id], note = None, "Replaces the earlier version of this file."
-            self._tasks.add(earlier.task_id)
         if document == known:
             return "unchanged", note
         self._documents[document.id] = document
-        self._tasks.add(document.task_id)
         return "updated" if before else "added", note
 
     def write(self, indexer: Indexer) -> None:
         if not (self._videos or self._documents):
             return
-        with indexer.change(self._videos, self._documents, self._tasks):
-            for old_task, new_task in {(old.task_id, new.task_id) for old, new in self._successions}:
-                carry_step_corrections(self._stores, old_task, new_task)
-            # What stays is written before what goes, so that a crash in between loses nothing.
-            for video in filter(None, self._videos.values()):
-                self._library.videos.put(video.id, video)
-            for document in filter(None, self._documents.values()):
-                self._library.documents.put(document.id, document)
-            for old, successor in self._successions:
-                carry_corrections(self._stores, old, successor)
-            for video_id in (key for key, video in self._videos.items() if video is None):
-                self._library.videos.remove(video_id)
-            for document_id in (key for key, document in self._documents.items() if document is None):
-                self._library.documents.remove(document_id)
+        change = Change(videos=self._videos, documents=self._documents)
+        for old_task, new_task in {(old.task_id, new.task_id) for old, new in self._successions}:
+            carry_step_corrections(self._stores, change, old_task, new_task)
+        for old, successor in self._successions:
+            carry_corrections(self._stores, change, old, successor)
+        indexer.commit(change)
 
     def _with_file(self, known: Video | None, found: Video, file: StoredFile) -> tuple[Video, str | None]:
         note = None
@@ -187,7 +175,6 @@ class Filing:
     def _retire(self, old: Video, successor: Video | None) -> None:
         self._videos[old.id] = None
         self._named[name_key(old.name)].pop(old.id, None)
-        self._tasks.add(old.task_id)
         if successor:
             self._successions.append((old, successor))
 

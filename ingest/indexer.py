@@ -2,196 +2,205 @@
 
 import logging
 import threading
+import time
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from itertools import islice
 
-from core.mining import mine_graph
+from core.errors import UnavailableError
 from core.records import Document, Video
-from core.task import Task, gather_task
-from ingest import points
-from ingest.inference import infer_steps
+from ingest.indexing import Indexing
+from ingest.readership import Readership
 from model.models import Models
-from store.graph.updates import GraphUpdate, video_digest
-from store.library import Revision
-from store.stores import Stores, TaskRecords
+from store.changes import Change, Revision
+from store.graph.updates import GraphUpdate
+from store.stores import Stores
 
 log = logging.getLogger(__name__)
 
 # Raise this when what the indexes hold changes: they are then rebuilt from the library.
 INDEX_VERSION = 3
-BATCH_RECORDS = 100
+# How long a query waits for a rebuild, and how often one tries to finish a change that failed.
+REBUILD_WAIT_SECONDS, RETRY_SECONDS = 10.0, 1.0
 
 
 class Indexer:
-    """Every write to a video, a document or a correction goes through `change`."""
+    """Every write to a video, a document or a correction goes through `commit`.
 
-    def __init__(self, stores: Stores, models: Models) -> None:
-        self._stores, self._models = stores, models
+    `erase` is given the ids of what people removed, to take them out of whatever else names them.
+    """
+
+    def __init__(self, stores: Stores, models: Models, erase: Callable[[Collection[str]], None]) -> None:
+        self._stores, self._models, self._erase = stores, models, erase
         self._library = stores.library
         self.lock = threading.RLock()
-        self.is_current = False
+        self.readers = Readership()
+        # The share done of a rebuild under way.
+        self.rebuilding: float | None = None
+        self._current = False
+        # The graph has all of the last revision or of the one before, and can answer while a store is down.
+        self._graph_is_whole = False
+        self._retry_at = 0.0
+
+    @property
+    def is_current(self) -> bool:
+        return self._current and not self._stores.lost.is_set()
+
+    @property
+    def is_readable(self) -> bool:
+        return self._graph_is_whole and not self._stores.lost.is_set()
+
+    def stamp(self) -> str:
+        """What both indexes carry when they are equal to the library."""
+        return stamp(self._library.revision().id)
 
     @contextmanager
-    def change(
-        self,
-        videos: Collection[str] = (),
-        documents: Collection[str] = (),
-        tasks: Collection[str | None] = (),
-    ) -> Iterator[None]:
-        """Write the records inside. Name all that may change, and the tasks they had as well as those they get."""
+    def writing(self) -> Iterator[None]:
+        """Inside, the indexes are equal to the library and nobody else changes it."""
         with self.lock:
             self.catch_up()
-            revision = Revision(
-                id=uuid.uuid4().hex,
-                previous=self._library.revision().id,
-                videos=tuple(videos),
-                documents=tuple(documents),
-                tasks=tuple(sorted({task for task in tasks if task})),
-                inferred=False,
-            )
-            self._library.put_revision(revision)
-            with self._behind_on_failure():
-                yield
-                self._apply(revision)
+            yield
+
+    def commit(self, change: Change, tasks: Collection[str] = ()) -> None:
+        """All of `change` happens, now or on the next start, or none. Call it while `writing`.
+
+        Steps are inferred again for the tasks that it touches, and for `tasks`.
+        """
+        library, last = self._library, self._library.revision()
+        records: list[Video | Document | None] = [
+            *map(library.videos.get, change.videos),
+            *change.videos.values(),
+        ]
+        records += [*map(library.documents.get, change.documents), *change.documents.values()]
+        touched = {record.task_id for record in records if record and record.task_id}
+        revision = Revision(
+            id=uuid.uuid4().hex,
+            previous=last.id,
+            videos=tuple(change.videos),
+            documents=tuple(change.documents),
+            tasks=tuple(sorted({*touched, *change.corrections, *tasks})),
+            change=change,
+            erased=tuple(change.erased),
+            uninferred=last.uninferred,
+        )
+        with self._behind_on_failure():
+            library.put_revision(revision)
+            self._apply(revision)
+
+    def prepare_for_reading(self) -> None:
+        """Returns once queries can be answered: from the last revision or, while it is stuck, the one before."""
+        if self.is_readable and time.monotonic() < self._retry_at:
+            return
+        if self.lock.acquire(timeout=0 if self.is_readable else REBUILD_WAIT_SECONDS):
+            try:
+                self.catch_up()
+            except UnavailableError:
+                self._retry_at = time.monotonic() + RETRY_SECONDS
+                if not self.is_readable:
+                    raise
+            finally:
+                self.lock.release()
+        elif not self.is_readable:
+            raise UnavailableError("The indexes are being rebuilt from the library. Try again shortly.")
 
     def catch_up(self) -> None:
         """Finishes an interrupted change, or rebuilds indexes that are missing or further behind."""
-        with self.lock:
+        with self.lock, self._behind_on_failure():
+            if self._stores.lost.is_set():
+                self._current = self._graph_is_whole = False
+                self._stores.lost.clear()
             revision = self._library.revision()
-            stamps = {self._stores.graph.revision(), self._stores.vectors.revision()}
-            if not stamps <= {_stamp(revision.id), _stamp(revision.previous)}:
-                if revision.previous:
+            usable = {stamp(revision.id), stamp(revision.previous)}
+            graph = self._stores.graph.revision()
+            self._graph_is_whole = graph in usable
+            stamps = {graph, self._stores.vectors.revision()}
+            if not stamps <= usable:
+                if revision.id != Revision().id:
                     log.warning("The indexes do not match the library; rebuilding them.")
                 self.rebuild()
-            elif stamps != {_stamp(revision.id)}:
+            elif stamps != {stamp(revision.id)}:
                 self._apply(revision)
-            self.is_current = True
+            else:
+                self._erase_traces(revision)
+            self._stores.arriving, self._current = frozenset(), True
 
     def rebuild(self, report: Callable[[float], None] = lambda share: None) -> None:
         """Builds both indexes anew from the records. No video is decoded."""
         with self.lock, self._behind_on_failure():
             revision = self._library.revision()
+            if revision.change:
+                self._library.store(revision.change)
             videos: dict[str | None, list[str]] = defaultdict(list)
             documents: dict[str | None, list[str]] = defaultdict(list)
             for video in self._library.videos:
                 videos[video.task_id].append(video.id)
             for document in self._library.documents:
                 documents[document.task_id].append(document.id)
-            self.is_current = False
+            # Neither is emptied while the other is out of reach.
+            self._stores.graph.revision()
+            self._stores.vectors.revision()
+            self._current = self._graph_is_whole = False
+            self.readers.wait_until_gone()
             self._stores.graph.clear()
             self._stores.vectors.clear()
-            tasks = [*{*videos, *documents}]
-            for done, task in enumerate(tasks):
-                report(done / len(tasks))
-                infer = not revision.inferred and task in revision.tasks
+            indexing, tasks = Indexing(self._stores, self._models, revision), {*videos, *documents}
+            for done, task in enumerate(tasks | set(revision.tasks)):
+                self.rebuilding = done / (len(tasks) + len(revision.tasks))
+                report(self.rebuilding)
                 self._stores.graph.apply(
-                    self._index(videos[task], documents[task], [task] if task else [], infer)
+                    indexing.index(videos[task], documents[task], [task] if task else [])
                 )
-            self._finish(GraphUpdate(self._library.manifest.id), revision)
-            self._stores.forget()
-            self.is_current = True
+            self._finish(GraphUpdate(), revision, indexing, None)
+            self._current = self._graph_is_whole = True
+
+    def infer_again(self) -> dict[str, str]:
+        """Tries the tasks whose steps could not be inferred, and returns the cause for each that fails again."""
+        with self.writing():
+            if tasks := self._library.revision().uninferred:
+                self.commit(Change(), tasks)
+            return self._library.revision().uninferred
 
     @contextmanager
     def _behind_on_failure(self) -> Iterator[None]:
         try:
             yield
         except BaseException:
-            self.is_current = False
+            self._current = False
             raise
+        finally:
+            self.rebuilding = None
 
     def _apply(self, revision: Revision) -> None:
-        self._finish(
-            self._index(revision.videos, revision.documents, revision.tasks, not revision.inferred), revision
-        )
-        self._stores.forget(revision.tasks)
+        indexed = self._stores.graph.videos_by_id(revision.videos)
+        self._stores.arriving = frozenset(revision.videos).difference(indexed)
+        if revision.change:
+            self._library.store(revision.change)
+        indexing = Indexing(self._stores, self._models, revision)
+        update = indexing.index(revision.videos, revision.documents, revision.tasks)
+        self._finish(update, revision, indexing, revision.tasks)
 
-    def _finish(self, update: GraphUpdate, revision: Revision) -> None:
-        """The graph comes last and in one transaction: a video that it lacks is not shown to anyone."""
-        if not revision.inferred:
-            self._library.put_revision(revision.model_copy(update={"inferred": True}))
-        self._stores.vectors.put_revision(_stamp(revision.id))
-        update.put_revision(self._library.folder.name, _stamp(revision.id))
-        self._stores.graph.apply(update)
-
-    def _index(
-        self, video_ids: Sequence[str], document_ids: Sequence[str], task_ids: Sequence[str], infer: bool
-    ) -> GraphUpdate:
-        """Writes the vectors of these records, and returns what the graph needs."""
-        update = GraphUpdate(self._library.manifest.id)
-        videos = {video.id: video for video in map(self._library.videos.get, video_ids) if video}
-        documents = {d.id: d for d in map(self._library.documents.get, document_ids) if d}
-        update.drop("Video", set(video_ids) - set(videos))
-        update.drop("Document", set(document_ids) - set(documents))
-        self._index_vectors(video_ids, videos, document_ids, documents)
-        for video in videos.values():
-            if video.task is None:
-                update.put_video(video, (), {})
-        for task_id in task_ids:
-            records = self._stores.task_records(
-                task_id,
-                [video.id for video in videos.values() if video.task_id == task_id],
-                [document.id for document in documents.values() if document.task_id == task_id],
-            )
-            if records.videos or records.documents:
-                self._index_task(self._gather(task_id, records, infer), records, update)
-            else:
-                self._library.inferences.remove(task_id)
-                self._library.remove_arrays(task_id)
-                self._stores.vectors.replace("texts", [task_id], [])
-                update.drop("Task", [task_id])
-        return update
-
-    def _index_vectors(
-        self,
-        video_ids: Sequence[str],
-        videos: dict[str, Video],
-        document_ids: Sequence[str],
-        documents: dict[str, Document],
+    def _finish(
+        self, update: GraphUpdate, revision: Revision, indexing: Indexing, tasks: Collection[str] | None
     ) -> None:
-        stores, models = self._stores, self._models
-        for owner in {*video_ids, *document_ids} - {*videos, *documents}:
-            self._library.remove_arrays(owner)
-        owners = iter([*video_ids, *document_ids])
-        while batch := list(islice(owners, BATCH_RECORDS)):
-            some = [videos[owner] for owner in batch if owner in videos]
-            texts = [point for video in some for point in points.speech_points(stores, models, video)]
-            texts += [
-                p
-                for d in batch
-                if d in documents
-                for p in points.document_points(stores, models, documents[d])
-            ]
-            stores.vectors.replace("texts", batch, texts)
-            stores.vectors.replace(
-                "frames", batch, [p for v in some for p in points.frame_points(stores, models, v)]
-            )
+        """The graph comes last and in one transaction: a video that it lacks is not shown to anyone."""
+        if revision.change:
+            revision = revision.model_copy(update={"change": None, "uninferred": indexing.uninferred})
+            self._library.put_revision(revision)
+        self._stores.vectors.put_revision(stamp(revision.id))
+        update.put_revision(self._library.folder.name, stamp(revision.id))
+        self._stores.graph.apply(update)
+        self._stores.arriving = frozenset()
+        self._stores.forget(tasks)
+        self._erase_traces(revision)
 
-    def _gather(self, task_id: str, records: TaskRecords, infer: bool) -> Task:
-        if infer:
-            try:
-                inferred = infer_steps(self._stores, self._models, records)
-            except Exception:
-                # The records are stored already, and every query waits for this change to be indexed.
-                log.exception("Steps could not be inferred for task %s; the earlier ones stay.", task_id)
-            else:
-                self._library.inferences.put(task_id, inferred)
-        inference = self._library.inferences.get(task_id)
-        return gather_task(records.videos, records.documents, records.corrections, inference)
-
-    def _index_task(self, task: Task, records: TaskRecords, update: GraphUpdate) -> None:
-        self._stores.vectors.replace("texts", [task.id], points.task_points(self._stores, self._models, task))
-        update.put_graph(mine_graph(task))
-        indexed = self._stores.graph.video_digests(task.id)
-        spans = {demonstration.video_id: demonstration.spans for demonstration in task.demonstrations}
-        for video in records.videos:
-            if indexed.get(video.id) != video_digest(video, spans[video.id], task.steps):
-                update.put_video(video, spans[video.id], task.steps)
-        for document in records.documents:
-            update.put_document(document, task)
+    def _erase_traces(self, revision: Revision) -> None:
+        """The revision itself is the last thing to name what was removed."""
+        if revision.erased:
+            self._erase(revision.erased)
+            self._library.put_revision(Revision(id=revision.id, uninferred=revision.uninferred))
 
 
-def _stamp(revision: str) -> str:
+def stamp(revision: str) -> str:
+    """What an index carries once it has all of `revision`."""
     return f"{INDEX_VERSION}:{revision}"

@@ -1,138 +1,237 @@
-"""Runs long work in the background, one job at a time, with progress and cancelling."""
+"""Runs long work in the background, one job at a time. An accepted job outlives the process."""
 
+import json
 import logging
 import threading
 import time
 import uuid
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Any
 
 from pydantic import JsonValue
 
-from core.errors import NotFoundError, StepsightError
-from core.jobs import Job, Outcome
+from core.errors import NotFoundError, OutageError, StepsightError, UnavailableError
+from core.jobs import Job, Ticket
+from core.limits import check_queue
+from ingest.erasing import without_outcomes
+from ingest.outcomes import cause_of
+from ingest.progress import CancelledError, Progress
 from store.files import Shelf
 
 log = logging.getLogger(__name__)
 
 KEPT_JOBS = 1000
+# How long a server's job waits for a store that is down, and how often it looks.
+PATIENCE_SECONDS, RETRY_SECONDS = 600.0, 1.0
 
-
-class CancelledError(Exception):
-    """Raised inside a job's work, where it reports progress."""
-
-
-class Progress:
-    """How a job's work tells where it is."""
-
-    def __init__(self, hidden_prefix: str = "") -> None:
-        self.hidden_prefix = hidden_prefix
-        self.share = 0.0
-        self.activity: str | None = None
-        self.files: list[Outcome] = []
-        self.started: float | None = None
-        self.cancelled = False
-        self._first: tuple[float, float] | None = None
-
-    def report(self, share: float, activity: str | None = None) -> None:
-        """`share` of the work is done. This is where a cancelled job stops."""
-        if self.cancelled:
-            raise CancelledError
-        self.share, self.activity = min(share, 1.0), activity or self.activity
-        if self._first is None and share > 0:
-            self._first = time.monotonic(), share
-
-    def seconds_left(self) -> float | None:
-        """From the pace since the first progress, which leaves out the loading of models."""
-        if self._first is None or self.share <= self._first[1]:
-            return None
-        pace = (time.monotonic() - self._first[0]) / (self.share - self._first[1])
-        return round(pace * (1 - self.share), 1)
-
-
-Work = Callable[[Progress], JsonValue]
+Work = Callable[[Any, Progress], JsonValue]
 
 
 class Jobs:
-    def __init__(self, shelf: Shelf[Job]) -> None:
-        self._shelf = shelf
-        self._worker = ThreadPoolExecutor(1, "job")
-        self._open: dict[str, tuple[Job, Progress, threading.Event]] = {}
+    """`works` has a function of the request for each kind of job; what it returns is the job's `result`.
 
-    def submit(self, kind: str, work: Work, hidden_prefix: str = "") -> Job:
-        """What `work` returns becomes the job's `result`. `hidden_prefix` is cut from the names of its files."""
-        job = Job(
-            id=f"{time.time_ns() // 1000:014x}{uuid.uuid4().hex[:6]}", kind=kind, created=datetime.now(UTC)
-        )
-        self._shelf.put(job.id, job)
-        self._open[job.id] = job, Progress(hidden_prefix), threading.Event()
-        self._worker.submit(self._run, job.id, work)
-        return job
+    It must be safe to run again. `after` is told of a job once its end is on record.
+    """
+
+    def __init__(
+        self,
+        queue: Shelf[Ticket],
+        ended: Shelf[Job],
+        works: Mapping[str, Work],
+        after: Callable[[Ticket, Job], None] = lambda ticket, job: None,
+    ) -> None:
+        self._queue, self._shelf, self._works, self._after = queue, ended, works, after
+        self._changed = threading.Condition()
+        self._open = {ticket.job.id: Progress(ticket, self._keep) for ticket in self._left_over()}
+        self._running: str | None = None
+        self._cancelled = self._stopped = False
+        self._erased: set[str] = set()
+        # Jobs whose end a full disk kept off the record.
+        self._unrecorded: dict[str, Job] = {}
+        self._patience = 0.0
+        self._worker = threading.Thread(target=self._work, name="jobs", daemon=True)
+        self.ended: Counter[tuple[str, str]] = Counter()
+        self.files: Counter[str] = Counter()
+
+    def resume(self) -> None:
+        """For a server: takes up the jobs that were left, and from now on waits out an outage."""
+        with self._changed:
+            self._patience = PATIENCE_SECONDS
+            self._wake()
+
+    def submit(self, kind: str, request: Any = None) -> Job:
+        """Jobs that were left go first. One that is the last in line already is not added again."""
+        text = json.dumps(request)
+        with self._changed:
+            last = next(reversed(self._open.values()), None)
+            ticket = last.ticket if last and last.ticket.job.id != self._running else None
+            if ticket is None or (ticket.job.kind, ticket.request) != (kind, text):
+                check_queue(len(self._open))
+                job_id = f"{time.time_ns() // 1000:014x}{uuid.uuid4().hex[:6]}"
+                ticket = Ticket(job=Job(id=job_id, kind=kind, created=datetime.now(UTC)), request=text)
+                self._keep(ticket)
+                self._open[job_id] = Progress(ticket, self._keep)
+            self._wake()
+        return ticket.job
 
     def get(self, job_id: str, wait_seconds: float = 0) -> Job:
         """The job as it stands, after waiting up to `wait_seconds` for its end."""
-        if (entry := self._open.get(job_id)) and not entry[2].wait(wait_seconds):
-            return _snapshot(entry[0], entry[1])
-        job = self._shelf.get(job_id)
-        if job is None:
-            raise NotFoundError(f"There is no job {job_id!r}.")
-        if job.ended:
+        with self._changed:
+            self._changed.wait_for(lambda: job_id not in self._open or self._stopped, wait_seconds)
+            if progress := self._open.get(job_id):
+                return self._snapshot(progress)
+        if job := self._unrecorded.get(job_id) or self._shelf.get(job_id):
             return job
-        cause = "Stepsight stopped before the job ended. Run it again: what was finished is not redone."
-        return job.model_copy(update={"state": "failed", "error": cause})
+        raise NotFoundError(f"There is no job {job_id!r}.")
+
+    def open(self) -> list[Job]:
+        with self._changed:
+            return [self._snapshot(progress) for progress in self._open.values()]
 
     def latest(self, limit: int) -> list[Job]:
-        return [self.get(job_id) for job_id in self._shelf.ids()[::-1][:limit]]
+        with self._changed:
+            ids = sorted({*self._open, *self._unrecorded, *self._shelf.ids()}, reverse=True)
+            return [self.get(job_id) for job_id in ids[:limit]]
 
     def cancel(self, job_id: str) -> Job:
         """Files that were finished stay in the library."""
-        if entry := self._open.get(job_id):
-            entry[1].cancelled = True
+        with self._changed:
+            progress = self._open.get(job_id)
+            if progress and job_id == self._running:
+                self._cancelled = progress.interrupted = True
+                self._changed.notify_all()
+            job = (
+                self._end(progress, {"state": "cancelled"}) if progress and job_id != self._running else None
+            )
+        if progress and job:
+            self._after(progress.ticket, job)
         return self.get(job_id, wait_seconds=2)
 
-    def close(self) -> None:
-        for _, progress, _ in list(self._open.values()):
-            progress.cancelled = True
-        self._worker.shutdown()
+    def erase(self, ids: Collection[str]) -> None:
+        """Takes the files of these videos and documents out of every job's account."""
+        with self._changed:
+            if self._running:
+                self._erased.update(ids)
+            for job_id in {job_id for erased in ids for job_id in self._shelf.mentioning(erased)}:
+                if job := self._shelf.get(job_id):
+                    self._shelf.put(
+                        job_id, job.model_copy(update={"files": without_outcomes(job.files, ids)})
+                    )
 
-    def _run(self, job_id: str, work: Work) -> None:
-        job, progress, ended = self._open[job_id]
-        progress.started = time.monotonic()
-        ending: dict[str, JsonValue]
+    def stop(self) -> None:
+        """Returns at once. The running job stops where it is, and all go on at the next start."""
+        with self._changed:
+            self._stopped = True
+            if self._running:
+                self._open[self._running].interrupted = True
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        self.stop()
+        if self._worker.ident:
+            self._worker.join()
+
+    def _left_over(self) -> list[Ticket]:
+        tickets = []
+        for job_id in self._queue.ids():
+            try:
+                ticket = None if self._shelf.has(job_id) else self._queue.get(job_id)
+            except UnavailableError as error:
+                log.warning("%s", error)
+                continue
+            if ticket is None:
+                self._queue.remove(job_id)
+            else:
+                crashes = Counter(ticket.crashes) + Counter([] if ticket.at is None else [ticket.at])
+                tickets.append(ticket.model_copy(update={"at": None, "crashes": dict(crashes)}))
+        return tickets
+
+    def _keep(self, ticket: Ticket) -> None:
+        self._queue.put(ticket.job.id, ticket)
+
+    def _wake(self) -> None:
+        if not (self._worker.ident or self._stopped):
+            self._worker.start()
+        self._changed.notify_all()
+
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._open or self._stopped)
+                if self._stopped:
+                    return
+                self._running, progress = next(iter(self._open.items()))
+                self._cancelled, self._erased = False, set()
+            ending = self._outcome(progress)
+            with self._changed:
+                job = None if ending is None else self._end(progress, ending)
+                self._running = None
+                if job and job.id not in self._unrecorded:
+                    with suppress(OSError, StepsightError):
+                        self._after(progress.ticket, job)
+
+    def _outcome(self, progress: Progress) -> dict[str, Any] | None:
+        """The fields with which the job ends; None if it is left for the next start."""
         try:
-            ending = {"result": work(progress), "state": "done", "progress": 1.0}
+            return {"state": "done", "progress": 1.0, "result": self._run(progress)}
         except CancelledError:
-            ending = {"state": "cancelled"}
-        except StepsightError as error:
-            ending = {"state": "failed", "error": str(error)}
+            if self._cancelled:
+                return {"state": "cancelled"}
+            with suppress(UnavailableError):
+                progress.mark(None)
+            return None
         except Exception as error:
-            log.exception("Job %s failed", job_id)
-            ending = {
-                "state": "failed",
-                "error": f"Unexpected {type(error).__name__}; the log has the details.",
-            }
+            if not isinstance(error, StepsightError):
+                log.exception("Job %s failed", progress.ticket.job.id)
+            return {"state": "failed", "error": cause_of(error)}
+
+    def _run(self, progress: Progress) -> JsonValue:
+        ticket, deadline = progress.ticket, None
+        progress.check("")
+        while True:
+            progress.mark("")
+            saved = progress.ticket.saved
+            try:
+                return self._works[ticket.job.kind](json.loads(ticket.request), progress)
+            except OutageError as error:
+                if deadline is None or progress.ticket.saved != saved:
+                    deadline = time.monotonic() + self._patience
+                if time.monotonic() >= deadline:
+                    raise
+                progress.mark(None)
+                progress.report(progress.share, f"Waiting: {error}")
+                with self._changed:
+                    self._changed.wait_for(lambda: progress.interrupted, RETRY_SECONDS)
+
+    def _end(self, progress: Progress, ending: dict[str, Any]) -> Job:
+        job = self._snapshot(progress).model_copy(update=ending | {"seconds_left": None, "activity": None})
         try:
-            ending |= {"seconds_left": None, "activity": None}
-            self._shelf.put(job_id, _snapshot(job, progress).model_copy(update=ending))
+            self._shelf.put(job.id, job)
+            self._queue.remove(job.id)
             for old in self._shelf.ids()[:-KEPT_JOBS]:
                 self._shelf.remove(old)
-        finally:
-            ended.set()
-            del self._open[job_id]
+        except (UnavailableError, OSError):
+            self._unrecorded[job.id] = job
+        del self._open[job.id]
+        self.ended[job.kind, job.state] += 1
+        self.files.update(outcome.status for outcome in job.files)
+        self._changed.notify_all()
+        return job
 
-
-def _snapshot(job: Job, progress: Progress) -> Job:
-    waiting = "cancelled" if progress.cancelled else "queued"
-    return job.model_copy(
-        update={
-            "state": waiting if progress.started is None else "running",
-            "progress": round(progress.share, 4),
-            "seconds_left": progress.seconds_left(),
-            "activity": progress.activity,
-            "files": tuple(
-                outcome.model_copy(update={"file": outcome.file.removeprefix(progress.hidden_prefix)})
-                for outcome in progress.files
-            ),
-        }
-    )
+    def _snapshot(self, progress: Progress) -> Job:
+        job = progress.ticket.job
+        return job.model_copy(
+            update={
+                "state": "running" if job.id == self._running else "queued",
+                "progress": round(progress.share, 4),
+                "seconds_left": progress.seconds_left(),
+                "activity": progress.activity,
+                "files": tuple(
+                    outcome.model_copy(update={"file": outcome.file.removeprefix(progress.hidden_prefix)})
+                    for outcome in without_outcomes(progress.files, self._erased)
+                ),
+            }
+        )

@@ -1,29 +1,47 @@
 """Ingest: paths in, records in the library, and an outcome for each file."""
 
 import time
-from collections import Counter, defaultdict
-from functools import partial
+from collections import Counter
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future
+from contextlib import closing
 from pathlib import Path
+
+from pydantic import BaseModel, Field
 
 from core.encoders import PRECOMPUTED, canonical_encoder
 from core.errors import BadInputError
 from core.jobs import IngestRequest, Outcome, Status
-from core.names import task_id
+from core.names import short_hash, task_id
 from core.records import Document, Video
+from core.settings import Settings
 from ingest.annotating import attach_annotations
-from ingest.examining import Examiner, content_id, reading
+from ingest.examining import Examiner, main_file
+from ingest.extraction import FILES_AT_ONCE, Extract, Order, extract_all
 from ingest.filing import Filing
 from ingest.indexer import Indexer
-from ingest.jobs import Progress
+from ingest.outcomes import reading
+from ingest.progress import CancelledError, Progress
 from ingest.readers.documents import read_document
 from ingest.sources import Sources, VideoSource, find_sources, shown
 from ingest.task_inference import adopt_videos
 from model.models import Models
+from store.files import content_id
+from store.room import need_room
 from store.stores import Stores
 
 # Finished files are filed this often: each filing mines their tasks again, and a crash loses what is unfiled.
 FILING_SECONDS = 15.0
 FILING_VIDEOS = 1000
+
+
+class _Ledger(BaseModel):
+    """What an ingest has filed. One that begins again passes over it, even what was removed since."""
+
+    filed: set[str] = Field(default_factory=set)
+    outcomes: list[Outcome] = Field(default_factory=list)
+    annotated: dict[str, Counter[Status]] = Field(default_factory=dict)
+    notes: dict[str, str] = Field(default_factory=dict)
 
 
 class Ingestion:
@@ -34,15 +52,44 @@ class Ingestion:
     ) -> None:
         self._stores, self._models, self._indexer = stores, models, indexer
         self._request, self._progress, self._outcomes = request, progress, progress.files
+        saved = progress.ticket.saved
+        self._ledger = _Ledger.model_validate_json(saved) if saved else _Ledger()
+        self._is_resumed = saved is not None
         self._sources = Sources()
         self._videos: list[tuple[VideoSource, Video]] = []
         self._documents: list[tuple[Path, Document]] = []
-        self._annotated: dict[Path, Counter[Status]] = defaultdict(Counter)
-        self._notes: dict[Path, str] = {}
+        self._finished: set[str] = set()
+        self._seconds_done: dict[Path, float] = {}
 
-    def run(self, frames_per_second: float) -> None:
-        self._progress.report(0, "Looking at the files")
+    def run(self, settings: Settings) -> None:
         self._indexer.catch_up()
+        self._progress.report(0, "Looking at the files")
+        self._outcomes.clear()
+        need_room(self._stores.library.folder)
+        self._find_sources()
+        library = self._stores.library
+        kept = (o for o in self._ledger.outcomes if not o.id or library.has_record(o.id))
+        self._outcomes[:] = dict.fromkeys([*self._outcomes, *kept])
+        self._progress.save(self._ledger.model_dump_json())
+        try:
+            self._read_all(settings)
+        except CancelledError:
+            self._file_batch()
+            raise
+        else:
+            self._file_batch()
+        finally:
+            for file, counts in self._ledger.annotated.items():
+                self._outcomes.append(_annotation_outcome(file, counts, self._ledger.notes.get(file, "")))
+        if self._is_resumed or any(outcome.status in ("added", "updated") for outcome in self._outcomes):
+            adopt_videos(self._stores, self._models, self._indexer, self._outcomes)
+        for task, cause in self._indexer.infer_again().items():
+            message = f"Its steps could not be placed in its videos; the next ingest tries again. {cause}"
+            self._outcomes.append(
+                Outcome(file=self._stores.find_task(task).name, status="failed", message=message)
+            )
+
+    def _find_sources(self) -> None:
         self._choose_encoder()
         self._sources = sources = find_sources(
             [Path(path) for path in self._request.paths],
@@ -50,16 +97,11 @@ class Ingestion:
             is_task=lambda name: self._stores.graph.task(task_id(name)) is not None,
         )
         self._outcomes += sources.skipped
-        if not (sources.videos or sources.annotations or sources.documents or sources.skipped):
+        if not (
+            sources.videos or sources.annotations or sources.documents or sources.skipped or self._is_resumed
+        ):
             raise BadInputError("There are no videos, captions, annotations or documents there.")
         attach_annotations(sources, self._request.task, self._outcomes)
-        try:
-            self._examine_all(Examiner(self._stores, self._models, frames_per_second, self._outcomes))
-        finally:
-            self._file_batch()
-            for path, counts in self._annotated.items():
-                self._outcomes.append(_annotation_outcome(path, counts, self._notes.get(path, "")))
-        adopt_videos(self._stores, self._models, self._indexer, self._outcomes)
 
     def _choose_encoder(self) -> None:
         library = self._stores.library
@@ -72,28 +114,42 @@ class Ingestion:
                 self._models.frame_encoder(name)
             library.adopt_encoder(name)
 
-    def _examine_all(self, examiner: Examiner) -> None:
-        sources = self._sources
-        costs = examiner.costs(sources.videos)
-        total, done, filed = sum(costs) + len(sources.documents), 0.0, time.monotonic()
-        for path in sources.documents:
+    def _read_all(self, settings: Settings) -> None:
+        examiner = Examiner(self._stores, self._models, settings.frames_per_second, self._progress)
+        documents = [path for path in self._sources.documents if _key(path) not in self._ledger.filed]
+        sources = [source for source in self._sources.videos if _key(source) not in self._ledger.filed]
+        costs = examiner.costs(sources)
+        total, done, filed = sum(costs) + len(documents), 0.0, time.monotonic()
+        for path in documents:
             self._progress.report(done / total, shown(Path(path.name)))
             with reading(path, self._outcomes):
+                self._progress.check(shown(path))
+                self._progress.mark(shown(path))
                 self._documents.append((path, self._read_document(path)))
+            self._finished.add(_key(path))
             done += 1
-        for source, cost in zip(sources.videos, costs, strict=True):
-            self._progress.report(done / total, source.name)
-            with reading(_main_file(source), self._outcomes):
-                report = partial(self._report_within, done / total, cost, total)
-                self._videos.append((source, examiner.examine(source, self._request.task, report)))
-            done += cost
-            if time.monotonic() - filed > FILING_SECONDS or len(self._videos) >= FILING_VIDEOS:
-                self._file_batch()
-                filed = time.monotonic()
-        self._progress.activity = "Updating the graph"
 
-    def _report_within(self, before: float, cost: float, total: float, seconds: float) -> None:
-        self._progress.report(before + min(seconds, cost) / total)
+        def report(order: Order, seconds: float) -> None:
+            self._seconds_done[order.path] = seconds
+            self._progress.report((done + sum(self._seconds_done.copy().values())) / total)
+
+        def extract(orders: Iterable[Order]) -> Generator[Future[Extract], None, None]:
+            # After a crash, one file at a time: a second crash then points to the file that caused it.
+            at_once = 1 if self._progress.ticket.crashes else FILES_AT_ONCE
+            return extract_all(orders, self._models, report, at_once)
+
+        with closing(examiner.examine(sources, self._request.task, extract)) as videos:
+            for source, cost in zip(sources, costs, strict=True):
+                self._progress.report(max(done / total, self._progress.share), source.name)
+                if video := next(videos):
+                    self._videos.append((source, video))
+                self._finished.add(_key(source))
+                self._seconds_done.pop(main_file(source), None)
+                done += cost
+                if time.monotonic() - filed > FILING_SECONDS or len(self._videos) >= FILING_VIDEOS:
+                    self._file_batch()
+                    filed = time.monotonic()
+        self._progress.activity = "Updating the graph"
 
     def _read_document(self, path: Path) -> Document:
         content = read_document(path)
@@ -109,7 +165,8 @@ class Ingestion:
     def _file_batch(self) -> None:
         videos, documents, self._videos, self._documents = self._videos, self._documents, [], []
         outcomes = []
-        with self._indexer.lock:
+        self._progress.mark("")
+        with self._indexer.writing():
             records: list[Video | Document] = [record for _, record in videos]
             records += [record for _, record in documents]
             filing = Filing(self._stores, records, self._sources.folder_tasks)
@@ -119,33 +176,42 @@ class Ingestion:
                 status, note = filing.file_document(document, given, titled)
                 outcomes.append(Outcome(file=shown(path), status=status, message=note, id=document.id))
             for source, found in videos:
-                with reading(_main_file(source), self._outcomes):
+                with reading(main_file(source), self._outcomes):
                     outcomes += self._file_video(filing, source, found)
+            need_room(self._stores.library.folder)
             filing.write(self._indexer)
-        self._outcomes += outcomes
+            self._outcomes += outcomes
+            self._ledger.filed |= self._finished
+            self._ledger.outcomes = list(self._outcomes)
+            self._progress.save(self._ledger.model_dump_json())
 
     def _file_video(self, filing: Filing, source: VideoSource, found: Video) -> list[Outcome]:
         if found.file and not self._stores.library.has_frames(found.id):
-            return [Outcome(file=shown(_main_file(source)), status="skipped", message="Removed meanwhile.")]
+            return [Outcome(file=shown(main_file(source)), status="skipped", message="Removed meanwhile.")]
         if not (found.file or source.annotation or found.speech or found.title or found.segments):
-            if any(outcome.file == shown(_main_file(source)) for outcome in self._outcomes):
+            if any(outcome.file == shown(main_file(source)) for outcome in self._outcomes):
                 return []
             raise BadInputError("It holds no words.")
         status, video, note = filing.file_video(source, found)
         outcomes = []
         if source.annotation_file:
-            self._annotated[source.annotation_file][status] += 1
+            self._ledger.annotated.setdefault(shown(source.annotation_file), Counter())[status] += 1
             if fault := _annotation_fault(video):
                 outcomes.append(Outcome(file=shown(source.annotation_file), status="failed", message=fault))
-        if _main_file(source) != source.annotation_file:
-            outcomes.append(Outcome(file=shown(_main_file(source)), status=status, message=note, id=video.id))
+        if main_file(source) != source.annotation_file:
+            outcomes.append(Outcome(file=shown(main_file(source)), status=status, message=note, id=video.id))
         elif note:
-            self._notes.setdefault(_main_file(source), note)
+            self._ledger.notes.setdefault(shown(main_file(source)), note)
         return outcomes
 
 
-def _main_file(source: VideoSource) -> Path:
-    return source.media or source.captions or source.info or source.annotation_file or source.folder
+def _key(source: VideoSource | Path) -> str:
+    if isinstance(source, Path):
+        return short_hash(ascii(source))
+    annotation = source.annotation
+    return short_hash(
+        ascii((main_file(source), source.name, annotation and (annotation.video, annotation.task)))
+    )
 
 
 def _annotation_fault(video: Video) -> str | None:
@@ -162,8 +228,6 @@ def _annotation_fault(video: Video) -> str | None:
     return None
 
 
-def _annotation_outcome(path: Path, counts: Counter[Status], note: str) -> Outcome:
+def _annotation_outcome(file: str, counts: Counter[Status], note: str) -> Outcome:
     status: Status = "added" if counts["added"] else "updated" if counts["updated"] else "unchanged"
-    return Outcome(
-        file=shown(path), status=status, message=f"Steps of {counts.total():,} video(s). {note}".strip()
-    )
+    return Outcome(file=file, status=status, message=f"Steps of {counts.total():,} video(s). {note}".strip())

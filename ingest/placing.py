@@ -15,6 +15,8 @@ from model.materials import Materials
 from model.step_texts import StepTexts
 from store.library import Library
 
+PLACINGS = ("first", "last", "example")
+
 
 class Placing(Record):
     """With a `document`, the steps are its instructions at `positions`."""

@@ -19,6 +19,7 @@ from model.materials import Materials
 from model.models import Models
 from model.sentences import unit_rows
 from model.step_texts import StepTexts, embed_steps
+from store.changes import Change
 from store.graph.store import TaskEntry
 from store.stores import Stores
 
@@ -78,28 +79,21 @@ class _Candidate:
 
 def adopt_videos(stores: Stores, models: Models, indexer: Indexer, outcomes: list[Outcome]) -> None:
     """Run after an ingest has filed everything. Its `outcomes` are told of the tasks that were inferred."""
-    if not any(outcome.status in ("added", "updated") for outcome in outcomes):
-        return
-    with indexer.lock:
-        if not (tasks := stores.graph.tasks()):
+    with indexer.writing():
+        loose = stores.graph.ids("Video", task_id="")
+        if not (loose and (tasks := stores.graph.tasks())):
             return
         matcher = _Matcher(stores, models, tasks)
-        loose = (stores.library.videos.get(entry.id) for entry in stores.graph.videos() if entry.task is None)
         adopted = {}
-        for video in filter(None, loose):
-            if task := matcher.task_of(video):
+        for video in filter(None, map(stores.library.videos.get, loose)):
+            if video.task is None and (task := matcher.task_of(video)):
                 new = merge_video(video, video.model_copy(update={"task": task, "task_source": "inferred"}))
                 # Without a file, a video's id follows from its name and task, and may be another's.
                 if new.id == video.id or stores.library.videos.get(new.id) is None:
                     adopted[video.id] = new
         if not adopted:
             return
-        videos = list(adopted.values())
-        with indexer.change(videos={*adopted, *(v.id for v in videos)}, tasks=[v.task_id for v in videos]):
-            for old_id, video in adopted.items():
-                stores.library.videos.put(video.id, video)
-                if old_id != video.id:
-                    stores.library.videos.remove(old_id)
+        indexer.commit(Change(videos=dict.fromkeys(adopted) | {v.id: v for v in adopted.values()}))
     for position, outcome in enumerate(outcomes):
         if found := adopted.get(outcome.id or ""):
             note = f"{outcome.message or ''} It matches the task {found.task!r}.".strip()

@@ -1,5 +1,6 @@
 """Files that come over REST. Videos and documents stay in the library; the rest is read and let go."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterable, Sequence
@@ -9,36 +10,59 @@ from typing import IO
 
 from core.errors import BadInputError
 from core.jobs import Outcome
-from store.files import replacing
+from store.files import content_id, replacing
 from store.library import Library
+from store.room import need_room
 
 MAX_NAME_BYTES = 255
+# Lies beside an upload's folder until its job has ended, so that what a crash left behind can be told.
+UNSETTLED = ".unsettled"
 
 
-def save_uploads(library: Library, files: Iterable[tuple[str, IO[bytes]]]) -> list[Path]:
-    """Saves (name, content) pairs in a folder of their own. A name can't lead out of it."""
+def save_uploads(library: Library, files: Iterable[tuple[str, IO[bytes]]]) -> str:
+    """Saves (name, content) pairs in a folder of their own, and returns its name. No name leads out of it."""
     folder = library.uploads / uuid.uuid4().hex[:16]
-    paths: list[Path] = []
     try:
+        with replacing(folder.with_suffix(UNSETTLED)):
+            pass
         for given, content in files:
             name = given.replace("\\", "/").rpartition("/")[2].strip()
             if not name.strip(".") or "\0" in name or len(name.encode()) > MAX_NAME_BYTES:
                 raise BadInputError(f"{given!r} can't be a file's name.")
             if (folder / name).exists():
                 raise BadInputError(f"Two of the files are called {name!r}. Upload them one at a time.")
+            need_room(folder, content.seek(0, os.SEEK_END))
+            content.seek(0)
             with replacing(folder / name) as file:
                 shutil.copyfileobj(content, file)
-            paths.append(folder / name)
     except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
+        settle_upload(library, folder.name)
         raise
-    return paths
+    return folder.name
 
 
-def discard_unused(library: Library, paths: Sequence[Path], outcomes: Sequence[Outcome]) -> None:
-    """Deletes those of the uploaded `paths` that no record refers to."""
-    records = (library.videos.get(o.id) or library.documents.get(o.id) for o in outcomes if o.id)
-    used = {library.path_of(record.file) for record in records if record and record.file}
-    for path in set(paths) - used:
+def uploaded_paths(library: Library, upload: str) -> list[Path]:
+    return sorted((library.uploads / upload).glob("*"))
+
+
+def unsettled_uploads(library: Library) -> set[str]:
+    return {marker.stem for marker in library.uploads.glob(f"*{UNSETTLED}")}
+
+
+def settle_upload(library: Library, upload: str, outcomes: Sequence[Outcome] | None = None) -> None:
+    """Deletes the upload's files that no record refers to. Without a whole job's `outcomes`, it reads them."""
+    change = library.revision().change
+
+    def file_of(record_id: str) -> Path | None:
+        coming = change and (change.videos.get(record_id) or change.documents.get(record_id))
+        record = coming or library.videos.get(record_id) or library.documents.get(record_id)
+        return library.path_of(record.file) if record and record.file else None
+
+    used = {file_of(outcome.id) for outcome in outcomes or () if outcome.id}
+    for path in uploaded_paths(library, upload):
         with suppress(FileNotFoundError):
-            library.remove_upload(library.stored_file(path))
+            if path not in used and (outcomes is not None or file_of(content_id(path)) != path):
+                path.unlink()
+    with suppress(OSError):
+        (library.uploads / upload).rmdir()
+    (library.uploads / upload).with_suffix(UNSETTLED).unlink(missing_ok=True)

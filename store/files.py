@@ -1,5 +1,6 @@
 """Records on disk. A write is whole or not at all, also across a crash."""
 
+import hashlib
 import os
 import re
 import uuid
@@ -14,12 +15,13 @@ from core.errors import UnavailableError
 
 R = TypeVar("R", bound=BaseModel)
 ID = re.compile(r"[0-9a-z]{1,64}")
+DRAFTS = ".*.part"
 
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
     """A file to write that takes `path`'s place only once it is complete."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    draft = path.with_name(DRAFTS.replace("*", uuid.uuid4().hex))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -27,10 +29,26 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+        _sync_folder(path.parent)
     except OSError as error:
         raise UnavailableError(f"Can't write to the library: {error.strerror}.") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Until its folder is flushed, a power cut can undo a rename. Windows can't open a folder."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def content_id(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def write_record(path: Path, record: BaseModel, mode: int = 0o666) -> None:
@@ -59,6 +77,13 @@ class Shelf(Generic[R]):
     def get(self, record_id: str) -> R | None:
         """Any text is safe as `record_id`: what is not an id finds nothing."""
         return read_record(self._path(record_id), self._kind) if ID.fullmatch(record_id) else None
+
+    def has(self, record_id: str) -> bool:
+        return self._path(record_id).exists()
+
+    def mentioning(self, text: str) -> list[str]:
+        """The ids of the records in whose JSON `text` stands."""
+        return [record_id for record_id in self.ids() if text.encode() in self._path(record_id).read_bytes()]
 
     def put(self, record_id: str, record: R) -> None:
         write_record(self._path(record_id), record)

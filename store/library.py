@@ -2,22 +2,26 @@
 
 import json
 import re
+import shutil
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
 
 from core.errors import ConflictError, NotFoundError
-from core.jobs import Job
+from core.jobs import Job, Ticket
 from core.names import short_hash
 from core.records import Corrections, Document, Frames, Inference, Record, StoredFile, Vectors, Video
 from core.reports import Report
+from store.changes import Change, Revision
 from store.files import R, Shelf, read_record, replacing, write_record
 
 FORMAT = 1
+M = TypeVar("M", Video, Document)
 
 
 class Manifest(Record):
@@ -28,17 +32,6 @@ class Manifest(Record):
     sentence_encoder: str
     encoder: str | None = None
     dimensions: int | None = None
-
-
-class Revision(Record):
-    """The last change, written before its records are. An index one revision behind redoes just this much."""
-
-    id: str = "first"
-    previous: str = ""
-    videos: tuple[str, ...] = ()
-    documents: tuple[str, ...] = ()
-    tasks: tuple[str, ...] = ()
-    inferred: bool = True
 
 
 def check_folder(folder: Path) -> None:
@@ -68,13 +61,17 @@ class Library:
         check_folder(folder)
         self.folder = folder.absolute()
         self.uploads = self.folder / "uploads"
+        self.arrays = self.folder / "arrays"
         self.summarizer = self.folder / "models" / "summarizer.safetensors"
         self.videos = Shelf(self.folder / "videos", Video)
         self.documents = Shelf(self.folder / "documents", Document)
         self.corrections = Shelf(self.folder / "corrections", Corrections)
         self.inferences = Shelf(self.folder / "inferences", Inference)
         self.jobs = Shelf(self.folder / "jobs", Job)
+        self.queue = Shelf(self.folder / "queue", Ticket)
         self.reports = Shelf(self.folder / "reports", Report)
+        # A query that began before a removal must not put back what it worked out.
+        self._gone: set[str] = set()
         if manifest := read_record(self.folder / "library.json", Manifest):
             self.manifest = manifest
         else:
@@ -85,6 +82,27 @@ class Library:
 
     def put_revision(self, revision: Revision) -> None:
         write_record(self.folder / "revision.json", revision)
+
+    def store(self, change: Change) -> None:
+        """Doing it again does no harm. Only the indexer calls this, which notes the change first."""
+        for task_id, corrections in change.corrections.items():
+            self.corrections.put(task_id, corrections)
+        self._store(self.videos, change.videos)
+        self._store(self.documents, change.documents)
+        for file in change.erased.values():
+            self.remove_upload(file)
+
+    def _store(self, shelf: Shelf[M], records: Mapping[str, M | None]) -> None:
+        for record_id, record in records.items():
+            if record is None:
+                shelf.remove(record_id)
+                self.remove_arrays(record_id)
+            else:
+                shelf.put(record_id, record)
+                self._gone -= {record_id, record.task_id}
+
+    def has_record(self, record_id: str) -> bool:
+        return self.videos.has(record_id) or self.documents.has(record_id)
 
     def check_encoder(self, encoder: str) -> None:
         if self.manifest.dimensions and encoder != self.manifest.encoder:
@@ -133,21 +151,19 @@ class Library:
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in kept}
         known = kept | (dict(zip(new, encode(list(new.values())), strict=True)) if new else {})
         vectors = np.array([known[key] for key in keys], np.float16)
-        if kept.keys() != set(keys):
+        if kept.keys() != set(keys) and owner not in self._gone:
             with replacing(path) as file:
                 np.savez(file, keys=keys, vectors=vectors)
         return vectors.astype(np.float32)
 
     def worked_out(self, owner: str, kind: type[R]) -> Shelf[R]:
         """Results that can be worked out again. They lie with the arrays of `owner`, and go when those do."""
-        return Shelf(self._arrays(owner, "frames").parent, kind)
+        return Shelf(self.arrays / owner, kind)
 
     def remove_arrays(self, owner: str) -> None:
-        folder = self._arrays(owner, "frames").parent
-        for path in folder.glob("*"):
-            path.unlink()
+        self._gone.add(owner)
         with suppress(FileNotFoundError):
-            folder.rmdir()
+            shutil.rmtree(self.arrays / owner)
 
     def stored_file(self, path: Path) -> StoredFile:
         """An upload's path is kept relative, so that the library can move."""
@@ -185,7 +201,7 @@ class Library:
                 path.parent.rmdir()
 
     def _arrays(self, owner: str, kind: str) -> Path:
-        return self.folder / "arrays" / owner / f"{kind}.npz"
+        return self.arrays / owner / f"{kind}.npz"
 
     def _put_manifest(self, manifest: Manifest) -> None:
         write_record(self.folder / "library.json", manifest)

@@ -1,19 +1,20 @@
 """A library with its two indexes, and the lookups that need them together."""
 
+import threading
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import TypeVar
 
 from core.encoders import PRECOMPUTED
-from core.errors import BadInputError, ConflictError, NotFoundError
+from core.errors import ConflictError, NotFoundError
 from core.media import video_name
 from core.names import name_key, task_id
 from core.records import Corrections, Document, Video
 from core.routine import Routine
 from core.settings import Settings
 from core.task import gather_task
-from store.graph.engine import GraphEngine
+from store.engines import open_graph, open_vectors
 from store.graph.store import GraphStore, TaskEntry
 from store.library import Library
 from store.vectors.store import VectorStore
@@ -29,11 +30,16 @@ class TaskRecords:
 
 
 class Stores:
-    def __init__(self, library: Library, graph: GraphStore, vectors: VectorStore) -> None:
-        self.library, self.graph, self.vectors = library, graph, vectors
+    def __init__(
+        self, library: Library, graph: GraphStore, vectors: VectorStore, lost: threading.Event
+    ) -> None:
+        """`lost` is set by an index that finds it no longer holds the library."""
+        self.library, self.graph, self.vectors, self.lost = library, graph, vectors, lost
         self._routines: dict[str, Routine] = {}
         # Rises with every change, so that whatever was learned from the library knows when it is stale.
         self.generation = 0
+        # Videos whose records are stored and which the graph has yet to get.
+        self.arriving: frozenset[str] = frozenset()
 
     @property
     def frame_encoder(self) -> str | None:
@@ -56,9 +62,8 @@ class Stores:
 
     def find_video(self, reference: str) -> Video:
         """By id, by name (with or without its extension) or as `task/name`."""
-        return self.library.videos.get(reference) or _only(
-            "video", reference, self.videos_named(_names(reference))
-        )
+        by_id = None if reference in self.arriving else self.library.videos.get(reference)
+        return by_id or _only("video", reference, self.videos_named(_names(reference)))
 
     def find_document(self, reference: str) -> Document:
         """By id, by name (with or without its extension) or as `task/name`."""
@@ -111,39 +116,10 @@ class Stores:
         self.vectors.close()
 
 
-def open_stores(settings: Settings) -> Stores:
-    library = Library(settings.library, settings.sentence_encoder)
-    graph = GraphStore(_graph_engine(settings, library), library.manifest.id)
-    return Stores(library, graph, _vector_store(settings, library))
-
-
-def _graph_engine(settings: Settings, library: Library) -> GraphEngine:
-    if settings.neo4j_uri is None:
-        from store.graph.ladybug import LadybugEngine
-
-        return LadybugEngine(library.folder / "index" / "graph")
-    from store.graph.neo4j import Neo4jEngine
-
-    password = settings.neo4j_password
-    auth = (settings.neo4j_user, password.get_secret_value()) if password else None
-    return Neo4jEngine(settings.neo4j_uri, auth, settings.neo4j_database)
-
-
-def _vector_store(settings: Settings, library: Library) -> VectorStore:
-    if settings.qdrant_url is None:
-        from store.vectors.edge import EdgeVectors
-
-        return EdgeVectors(library.folder / "index" / "vectors")
-    from qdrant_client import QdrantClient
-
-    from store.vectors.qdrant import QdrantVectors
-
-    key = settings.qdrant_key.get_secret_value() if settings.qdrant_key else None
-    try:
-        client = QdrantClient(settings.qdrant_url, api_key=key, timeout=30, check_compatibility=False)
-    except ValueError as error:
-        raise BadInputError("STEPSIGHT_QDRANT_URL must look like http://localhost:6333.") from error
-    return QdrantVectors(client, library.manifest.id)
+def open_stores(settings: Settings, writer: bool = True) -> Stores:
+    library, lost = Library(settings.library, settings.sentence_encoder), threading.Event()
+    graph = open_graph(settings, library, lost.set, writer)
+    return Stores(library, graph, open_vectors(settings, library, lost.set, writer), lost)
 
 
 def _names(reference: str) -> set[str]:

@@ -72,6 +72,6 @@ def ingest(app):
 
 def run_ingest(app, *paths, **options):
     job = app.ingest(IngestRequest(paths=tuple(map(str, paths)), **options))
-    job = app.jobs.get(job.id, wait_seconds=600)
+    job = app.jobs.get(job.id, wait_seconds=180)
     assert job.state == "done", job.error
     return job

@@ -6,9 +6,8 @@ from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 
 from core.jobs import IngestRequest, Job
 from core.records import Record
-from ingest.uploads import save_uploads
-from services.api.access import LOCAL_PREFIX
-from services.api.dependencies import MAX_TEXT, AppAsItIs, Limit
+from services.api.dependencies import MAX_TEXT, AppAsItIs, Limit, Reference
+from services.api.rights import LOCAL_PREFIX
 from services.application import Application
 
 router = APIRouter(tags=["Ingest"])
@@ -27,9 +26,7 @@ def accepted(job: Job, response: Response) -> Job:
 
 
 def _upload(app: Application, files: list[UploadFile], task: str | None, approved: bool = False) -> Job:
-    paths = save_uploads(app.stores.library, ((file.filename or "", file.file) for file in files))
-    request = IngestRequest(paths=tuple(map(str, paths)), task=task, approved=approved)
-    return app.ingest(request, uploaded=True)
+    return app.upload(((file.filename or "", file.file) for file in files), task, approved)
 
 
 @router.post("/v1/videos", status_code=202)
@@ -79,7 +76,7 @@ def list_jobs(app: AppAsItIs, limit: Limit = 20) -> JobList:
 @router.get("/v1/jobs/{job_id}")
 def get_job(
     app: AppAsItIs,
-    job_id: str,
+    job_id: Reference,
     wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for the job's end.")] = 0,
 ) -> Job:
     """Its progress, the time left, and what became of each file."""
@@ -87,6 +84,6 @@ def get_job(
 
 
 @router.delete("/v1/jobs/{job_id}")
-def cancel_job(app: AppAsItIs, job_id: str) -> Job:
+def cancel_job(app: AppAsItIs, job_id: Reference) -> Job:
     """Stops the job. Files that it finished stay in the library."""
     return app.jobs.cancel(job_id)

@@ -59,10 +59,10 @@ def _ingested(client: Client, kind: str, reference: str) -> str | None:
     """The id of the file at `reference`, if there is one and the library has it."""
     if not isfile(reference):  # noqa: PTH113
         return None
-    from ingest.examining import content_id
+    from store.files import content_id
 
     found = content_id(Path(reference))
-    return found if client.http.get(f"/v1/{kind}/{found}").is_success else None
+    return found if client.has(f"/v1/{kind}/{found}") else None
 
 
 def _read_steps(path: Path) -> list[str]:

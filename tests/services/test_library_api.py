@@ -56,7 +56,7 @@ def test_removal_leaves_no_trace(app, api):
     for path in ("videos/a", "videos/b", "documents/card"):
         assert api.delete(f"/v1/{path}").status_code == 200
     assert api.get("/v1/tasks").json() == {"tasks": [], "total": 0}
-    assert api.get("/v1/search?q=blue").json() == {"results": [], "documents": []}
+    assert not any(api.get("/v1/search?q=blue").json().values())
     folder = app.stores.library.folder
     left = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
     assert {path for path in left if not path.startswith(("index/", "jobs/", "arrays/library/"))} == {
