@@ -1,17 +1,27 @@
 """Liveness and readiness."""
 
+from concurrent.futures import wait
+
 from fastapi import APIRouter
 from fastapi.responses import RedirectResponse
+from pydantic import Field
 
 from core.errors import UnavailableError
 from core.records import Record
 from services.api.dependencies import AppAsItIs
+from services.application import Application
+from store.lines import in_background
+from store.room import need_room
 
 router = APIRouter(tags=["Health"])
+
+# Indexes that take longer than this to catch up go on in the background.
+CATCH_UP_SECONDS = 2.0
 
 
 class Health(Record):
     status: str
+    warnings: tuple[str, ...] = Field(default=(), description="What holds up changes, though not queries.")
 
 
 @router.get("/", include_in_schema=False)
@@ -27,12 +37,27 @@ async def alive() -> Health:
 
 @router.get("/readyz")
 def ready(app: AppAsItIs) -> Health:
-    """Both stores answer and hold the library; otherwise 503, naming the part."""
-    if app.indexer.lock.acquire(blocking=False):
-        try:
-            app.indexer.catch_up()
-        finally:
-            app.indexer.lock.release()
-    elif not (app.indexer.is_current and app.stores.graph.revision() and app.stores.vectors.revision()):
-        raise UnavailableError("The indexes are being rebuilt.")
+    """Queries can be answered: both stores are reached, and hold the library. Otherwise 503, naming the part."""
+    if app.indexer.rebuilding is None:
+        _reach_stores(app)
+        if not app.indexer.is_current:
+            for ended in wait([in_background(app.indexer.prepare_for_reading)], CATCH_UP_SECONDS).done:
+                ended.result()
+    if not app.indexer.is_readable:
+        share = app.indexer.rebuilding or 0
+        raise UnavailableError(f"The indexes are being rebuilt from the library ({share:.0%} done).")
+    try:
+        need_room(app.stores.library.folder)
+    except UnavailableError as error:
+        return Health(status="ready", warnings=(str(error),))
     return Health(status="ready")
+
+
+def _reach_stores(app: Application) -> None:
+    """Both at once, so that both are named when both are down."""
+    stamps = [in_background(app.stores.graph.revision), in_background(app.stores.vectors.revision)]
+    faults = [error for stamp in stamps if isinstance(error := stamp.exception(), UnavailableError)]
+    if faults:
+        raise UnavailableError(" ".join(map(str, faults)))
+    if not all(stamp.result() for stamp in stamps) and app.indexer.is_current:
+        app.stores.lost.set()

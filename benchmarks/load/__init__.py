@@ -1,0 +1,1 @@
+"""A mixed load on a real server."""
