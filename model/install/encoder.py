@@ -1,15 +1,15 @@
 """The frozen image encoder: a frame becomes its class token and a pooled grid of its patches."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 from PIL.Image import Image
 from torch import Tensor, nn
 
+from core.errors import BadInputError
+from model.clip.towers import open_clip_name
 from model.device import fast_dtype
-from model.hub import model_folder
 from model.install.config import GRID
 
 
@@ -29,6 +29,8 @@ class GridEncoder(nn.Module):
         # SigLIP has no class token: its attention pooling plays that part.
         prefix = found.get("image_intermediates_prefix", [None])[0]
         whole = found["image_features"] if prefix is None else prefix[:, 0]
+        if whole.shape[1] != grid.shape[1]:
+            raise BadInputError("This encoder has no class token as wide as its patches. Give a ViT.")
         return torch.cat([whole[:, None].float(), grid.flatten(2).transpose(1, 2)], dim=1)
 
     @torch.no_grad()
@@ -39,12 +41,7 @@ class GridEncoder(nn.Module):
 
 
 def load_encoder(name: str, device: torch.device) -> GridEncoder:
-    """`name` is a Hugging Face repository, a folder, or open_clip's `MODEL:PRETRAINED`."""
     import open_clip
 
-    if "/" in name or Path(name).is_dir():
-        architecture, pretrained = f"local-dir:{model_folder(name, 'open_clip*.safetensors')}", None
-    else:
-        architecture, _, pretrained = name.partition(":")
-    model, _, prepare = open_clip.create_model_and_transforms(architecture, pretrained)
+    model, _, prepare = open_clip.create_model_and_transforms(*open_clip_name(name))
     return GridEncoder(model.visual.to(device, fast_dtype(device)), prepare)

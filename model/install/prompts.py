@@ -14,6 +14,7 @@ from core.routine import Routine
 from model.tracker import Estimate
 
 Kind = Literal["stream", "tr", "ar", "ap", "pp", "pp+", "negative", "choice", "wrong_step", "wrong_order"]
+State = Literal["starting", "doing", "done"]
 
 OPENING = "Video:"
 HORIZON = 5
@@ -33,7 +34,7 @@ class Hint:
 
     task: str | None = None
     path: tuple[str, ...] = ()
-    state: Literal["starting", "doing", "done"] = "done"
+    state: State = "done"
     plan: tuple[str, ...] = ()
 
 
@@ -49,10 +50,13 @@ def history_hint(routine: Routine, history: Sequence[str], graph: bool = True) -
 
 def tracked_hint(hint: Hint, estimate: Estimate) -> Hint:
     """`hint` is the `history_hint` of the estimate's path."""
+    return Hint(hint.task, hint.path, step_state(estimate), hint.plan)
+
+
+def step_state(estimate: Estimate) -> State:
     if estimate.step is None:
-        return hint
-    fresh = abs(estimate.time - estimate.began_seconds[estimate.step]) < FRESH_SECONDS
-    return Hint(hint.task, hint.path, "starting" if fresh else "doing", hint.plan)
+        return "done"
+    return "starting" if estimate.time - estimate.began_seconds[estimate.step] < FRESH_SECONDS else "doing"
 
 
 def named(*names: str) -> str:
@@ -77,24 +81,21 @@ def question(kind: Kind, task: str | None = None) -> str:
     return asking(f"Plan for{named(task or '')}?" if kind == "pp+" else QUESTIONS[kind])
 
 
-def negative_question(step: str) -> str:
-    return asking(f"Should I{named(step)}?")
-
-
 def choice_question(steps: Sequence[str]) -> str:
-    return asking(f"Which of{named(*steps)}?")
+    return asking(f"Should I{named(*steps)}?" if len(steps) == 1 else f"Which of{named(*steps)}?")
 
 
 def mistake_question(kind: Kind, routine: Routine, steps: Sequence[str], graph: bool) -> str:
     """A whole turn about steps (ids) of the routine's task, with no frames before it.
 
-    The graph's part is a "?" on each transition that is not one of its edges (Eq. 8 and 9).
+    The graph's part is a "?" on each transition that is not one of its edges (Eq. 8 and 9). A step that the task
+    lacks is given by its name.
     """
     names = routine.task.steps
     edges = {(edge.source, edge.target) for edge in routine.graph.transitions}
-    listed = named(*(names[step] for step in steps[:1]))
+    listed = named(*(names.get(step, step) for step in steps[:1]))
     for pair in pairwise(steps):
-        listed += ("?" if graph and pair not in edges else "") + named(names[pair[1]])
+        listed += ("?" if graph and pair not in edges else "") + named(names.get(pair[1], pair[1]))
     return f"\n{named(routine.task.name)}:{listed}" + asking(
         "Which is wrong?" if kind == "wrong_step" else "Right order?"
     )
