@@ -70,7 +70,7 @@ def merge_step(app: App, task: Reference, step: Reference, merging: Merging) -> 
 @router.get("/folder-task")
 def find_folder_task(path: Annotated[Words, Query(description="Folder names joined by `/`.")]) -> FolderTask:
     """The task that a folder names, as in `ingest`: for a client that uploads a folder. No file is read."""
-    from ingest.sources import _nearest_task as nearest_task
+    from ingest.folders import nearest_task
 
     return FolderTask(task=nearest_task(path.split("/")))
 

@@ -16,7 +16,7 @@ export const to = {
 export const go = (address) => location.assign(address);
 
 function current() {
-  const [path, query] = location.hash.split("?");
+  const [, path, query] = location.hash.match(/([^?]*)(.*)/);
   const [, page = "", id] = path.split("/");
   return { page, id, query: Object.fromEntries(new URLSearchParams(query)) };
 }

@@ -8,6 +8,8 @@ import { Loaded } from "../parts/status.js";
 
 // Search lists the nearest videos even when none is near. Unrelated queries score below this.
 const LEAST_SCORE = 0.3;
+// Beside a good match, anything that scores less than this share of it is noise.
+const LEAST_SHARE = 0.75;
 const DOCUMENTS_SHOWN = 3;
 
 /** Each video's best moment, and its others that are nearly as good. */
@@ -17,7 +19,7 @@ function tilesOf({ video, video_id, task, score, moments }) {
     return [{ score, tile }];
   }
   return moments
-    .filter((moment) => moment.score >= 0.8 * moments[0].score)
+    .filter((moment) => moment.score >= LEAST_SHARE * moments[0].score)
     .map((moment) => ({
       score: score * (moment.score / moments[0].score || 1),
       tile: html`<${ClipCard}
@@ -41,7 +43,8 @@ const documentCard = ({ document_id, title, text }) => html`
 
 function found({ results, documents }) {
   const tiles = results.flatMap(tilesOf).sort((a, b) => b.score - a.score);
-  const { near = [], far = [] } = Object.groupBy(tiles, ({ score }) => (score >= LEAST_SCORE ? "near" : "far"));
+  const least = Math.max(LEAST_SCORE, LEAST_SHARE * (tiles[0]?.score ?? 0));
+  const { near = [], far = [] } = Object.groupBy(tiles, ({ score }) => (score >= least ? "near" : "far"));
   const read = documents.filter(({ score }) => score >= LEAST_SCORE).slice(0, DOCUMENTS_SHOWN);
   return html`
     <section class="stack" aria-label="Moments">

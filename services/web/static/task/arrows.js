@@ -7,34 +7,38 @@ const SPARSE = 2;
 /** Tells whether one step must come before another, directly or through others. */
 function precedence(requires) {
   const needed = Map.groupBy(requires, ({ step_id }) => step_id);
-  return (first, step) => {
+  const before = new Map();
+  for (const step of needed.keys()) {
     const reached = new Set([step]);
     for (const each of reached) for (const { needs_id } of needed.get(each) ?? []) reached.add(needs_id);
-    return first !== step && reached.has(first);
-  };
+    before.set(step, reached);
+  }
+  return (first, step) => first !== step && before.get(step)?.has(first);
 }
 
-/** What follows what. The `kind` of an arrow says whether that order is required. */
-export function orderArrows({ next, requires }) {
+/** What follows what. The `kind` of an arrow says how that order stands to the prerequisites. */
+export function orderArrows({ steps, next, requires }) {
   const [firm, likely] = [precedence(requires.filter(({ tentative }) => !tentative)), precedence(requires)];
+  function kindOf(from, to) {
+    if (firm(to, from) || steps.some(({ id, optional }) => !optional && firm(from, id) && firm(id, to))) return "against";
+    return firm(from, to) ? "required" : likely(from, to) ? "tentative" : "habit";
+  }
   return next
     .filter(({ from_id, to_id }) => from_id !== to_id)
-    .map(({ from_id: from, to_id: to, count, probability }) => {
-      const kind = firm(from, to) ? "required" : likely(from, to) ? "tentative" : "habit";
-      return { from, to, kind, count, probability };
-    });
+    .map(({ from_id: from, to_id: to, count, probability }) => ({ from, to, kind: kindOf(from, to), count, probability }));
 }
 
 export const prerequisiteArrows = ({ requires }) =>
   requires.map(({ needs_id, step_id, tentative }) => ({ from: needs_id, to: step_id, kind: tentative ? "tentative" : "required" }));
 
-/** The commonest way out of and into each step, and whatever else is often seen. */
+/** The commonest way out of and into each step, unless videos more often end or start there, and all that is common. */
 export function commonArrows(arrows, steps) {
   if (arrows.length <= SPARSE * steps.length) return arrows;
   const place = new Map(steps.map(({ id }, n) => [id, n]));
   const reach = ({ from, to }) => Math.abs(place.get(to) - place.get(from) - 1);
   const ranked = arrows.toSorted((a, b) => b.count - a.count || reach(a) - reach(b));
   const best = (end) => [...Map.groupBy(ranked, (arrow) => arrow[end]).values()].map(([first]) => first);
-  const kept = new Set([...best("from"), ...best("to")]);
+  const beats = (end, outcome) => (arrow) => arrow.count >= steps[place.get(arrow[end])][outcome];
+  const kept = new Set([...best("from").filter(beats("from", "ends")), ...best("to").filter(beats("to", "starts"))]);
   return arrows.filter((arrow) => kept.has(arrow) || (arrow.count > 1 && arrow.probability >= COMMON));
 }

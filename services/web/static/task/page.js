@@ -12,7 +12,7 @@ import { commonArrows, orderArrows, prerequisiteArrows } from "./arrows.js";
 import { Drawing } from "./drawing.js";
 import { StepPanel } from "./step.js";
 
-const KINDS = { required: "Must come first", tentative: "Probably must come first", habit: "Only a habit" };
+const KINDS = { required: "Must come first", tentative: "Probably must come first", habit: "Only a habit", against: "Skips or reverses a prerequisite" };
 
 function Legend({ arrows, inOrder }) {
   const entry = ([kind, name]) =>

@@ -75,11 +75,11 @@ function Video({ video, start, onChange }) {
           ${(steps.length > 0 || onlySteps.cuts) &&
           html`<${Timeline} steps=${steps} duration=${video.duration} time=${time} kept=${onlySteps.cuts} onSeek=${seek} />`}
           <${Summary} video=${video} onlySteps=${onlySteps} />
+          <${Questions} label="Ask about this video" about=${{ video: video.id }} />
         </div>
         <div class="stack">
           <${Steps} ...${watching} steps=${steps} onChange=${onChange} />
           <${Transcript} ...${watching} />
-          <${Questions} label="Ask about this video" about=${{ video: video.id }} />
         </div>
       </div>
       <${Attention} ...${watching} />
