@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from retrieval.words import stems
 
@@ -17,8 +17,7 @@ MAX_MOMENT_SECONDS = 30.0
 WORTH_LISTING = 0.25  # Of the score of the video's best moment.
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     """`score` runs from 0 to 1. A match by step name has `step`, one by speech `text`, one by frames neither."""
 
     video_id: str
@@ -46,6 +45,15 @@ def either(*scores: float) -> float:
     return 1 - (1 - best) * math.prod(1 - score / 2 for score in others)
 
 
+def ceiling(matches: Sequence[Match]) -> float:
+    """The most that a moment fused from these can score: the best of each source, all in one place."""
+    best: dict[tuple[bool, bool], float] = {}
+    for match in matches:
+        source = bool(match.step), bool(match.text)
+        best[source] = max(match.score, best.get(source, 0))
+    return either(*best.values())
+
+
 def fuse(matches: Sequence[Match], most: int) -> list[Match]:
     """One video's best moments, best first. Where sources agree, the moment scores above each of them."""
     left = sorted(matches, key=lambda match: (-match.score, match.start))
@@ -64,8 +72,7 @@ def fuse(matches: Sequence[Match], most: int) -> list[Match]:
         steps = [match for match in agreeing if match.step]
         said = [match for match in agreeing if match.text]
         seen = [match for match in agreeing if not (match.step or match.text)]
-        moment = replace(
-            bounds,
+        moment = bounds._replace(
             score=either(*(source[0].score for source in (steps, said, seen) if source)),
             step=steps[0].step if steps and steps[0].score >= best.score / 2 else None,
             text=said[0].text if said and said[0].score >= best.score / 2 else None,
@@ -81,5 +88,5 @@ def _grown(seen: Match, others: Sequence[Match]) -> Match:
         alike.remove(neighbour)
         start, end = min(seen.start, neighbour.start), max(seen.end, neighbour.end)
         if end - start <= MAX_MOMENT_SECONDS:
-            seen = replace(seen, start=start, end=end)
+            seen = seen._replace(start=start, end=end)
     return seen

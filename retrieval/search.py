@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from dataclasses import replace
 
 from pydantic import Field
 
@@ -10,8 +9,9 @@ from core.records import Record, Vectors
 from model import rivals
 from model.models import Models
 from retrieval.links import document_url, media_url
-from retrieval.matches import MAX_MOMENT_SECONDS, Match, either, fuse, text_relevance
+from retrieval.matches import MAX_MOMENT_SECONDS, Match, ceiling, either, fuse, text_relevance
 from retrieval.spoken import speech_matches
+from retrieval.step_results import StepResult, step_results
 from store.graph.store import VideoEntry
 from store.stores import Stores
 from store.vectors.store import Hit, Where
@@ -19,6 +19,9 @@ from store.vectors.store import Hit, Where
 HITS_PER_VIDEO = 20
 MOMENTS_PER_VIDEO = 5
 NAMES = 10
+STEPS = 5
+# A name that is more loosely related than this is no evidence.
+RELATED = 0.5
 # Frames tell the scene better than the step: every frame of a spreadsheet fits "sort the rows".
 FRAME_TRUST = 0.6
 
@@ -54,6 +57,7 @@ class SearchResults(Record):
     """Scores run from 0 to 1. The nearest videos are listed even when none is near."""
 
     results: list[VideoResult]
+    steps: list[StepResult]
     documents: list[DocumentResult]
 
 
@@ -62,38 +66,53 @@ def search(
 ) -> SearchResults:
     where = {"task": [stores.find_task(task).id]} if task else {}
     sentence = models.sentence_encoder(stores.sentence_encoder).encode([query])[0]
+    steps = _texts(stores, query, sentence, NAMES, {**where, "kind": ["step"]})
     return SearchResults(
-        results=search_videos(stores, models, query, sentence, limit, where),
+        results=search_videos(stores, models, query, sentence, limit, where, steps),
+        steps=step_results(stores.graph, [hit for hit in steps if hit.score > RELATED][: min(limit, STEPS)]),
         documents=search_documents(stores, query, sentence, limit, where),
     )
 
 
 def search_videos(
-    stores: Stores, models: Models, query: str, sentence: Vectors, limit: int, where: Where
+    stores: Stores, models: Models, query: str, sentence: Vectors, limit: int, where: Where, steps: list[Hit]
 ) -> list[VideoResult]:
     """A video scores by its best moment, and by its title or its task's name."""
     candidates = max(2 * limit, 20)
     seen = frame_matches(stores, models, query, HITS_PER_VIDEO * max(limit, 5), where)
     by_video = defaultdict(list)
     for match in (
-        *(replace(match, score=FRAME_TRUST * match.score) for match in seen),
+        *(Match(match.video_id, match.start, match.end, FRAME_TRUST * match.score) for match in seen),
         *speech_matches(stores.vectors, query, sentence, candidates, where),
-        *_step_matches(stores, query, sentence, where),
+        *_step_matches(stores, steps),
     ):
         by_video[match.video_id].append(match)
-    moments = {video_id: fuse(matches, MOMENTS_PER_VIDEO) for video_id, matches in by_video.items()}
     named = _named_videos(stores, query, sentence, candidates, where)
-    scores = named | {key: either(found[0].score, named.get(key, 0)) for key, found in moments.items()}
-    # Sorting is stable, so videos that show the same step stay in the graph's order: playable ones first.
-    best = sorted({**moments, **named}, key=lambda video_id: -scores[video_id])[:candidates]
-    videos = stores.graph.videos_by_id(best)
+    moments, scores = _best_videos(by_video, named, candidates)
+    videos = stores.graph.videos_by_id(scores)
     return [
         _result(
             videos[key], scores[key], moments.get(key) or [Match(key, 0, MAX_MOMENT_SECONDS, scores[key])]
         )
-        for key in best
-        if key in videos
-    ][:limit]
+        for key in [key for key in scores if key in videos][:limit]
+    ]
+
+
+def _best_videos(
+    by_video: dict[str, list[Match]], named: dict[str, float], most: int
+) -> tuple[dict[str, list[Match]], dict[str, float]]:
+    """The moments of the videos that have any, and the scores of the `most` best videos, best first."""
+    ceilings = named | {key: either(ceiling(found), named.get(key, 0)) for key, found in by_video.items()}
+    moments: dict[str, list[Match]] = {}
+    scores: dict[str, float] = {}
+    # Sorting is stable, so videos that show the same step stay in the graph's order: playable ones first.
+    for key in sorted({**by_video, **named}, key=lambda key: -ceilings[key]):
+        if sum(score >= ceilings[key] for score in scores.values()) >= most:
+            break
+        if key in by_video:
+            moments[key] = fuse(by_video[key], MOMENTS_PER_VIDEO)
+        scores[key] = either(moments[key][0].score, named.get(key, 0)) if key in moments else named[key]
+    return moments, dict(sorted(scores.items(), key=lambda item: -item[1])[:most])
 
 
 def frame_matches(stores: Stores, models: Models, query: str, depth: int, where: Where) -> list[Match]:
@@ -154,8 +173,8 @@ def _texts(stores: Stores, query: str, sentence: Vectors, depth: int, where: Whe
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def _step_matches(stores: Stores, query: str, sentence: Vectors, where: Where) -> list[Match]:
-    steps = {h.payload["id"]: h for h in _texts(stores, query, sentence, NAMES, {**where, "kind": ["step"]})}
+def _step_matches(stores: Stores, hits: list[Hit]) -> list[Match]:
+    steps = {hit.payload["id"]: hit for hit in hits}
     return [
         Match(clip.video_id, clip.start, clip.end, step.score * clip.confidence, step=step.payload["text"])
         for clip in stores.graph.clips_of_steps(steps)
@@ -166,12 +185,12 @@ def _step_matches(stores: Stores, query: str, sentence: Vectors, where: Where) -
 def _named_videos(
     stores: Stores, query: str, sentence: Vectors, depth: int, where: Where
 ) -> dict[str, float]:
-    """Videos by their title or their task's name. A name that is only loosely related is no evidence."""
+    """Videos by their title or their task's name."""
     scores: dict[str, float] = {}
     for hit in _texts(stores, query, sentence, depth, {**where, "kind": ["task", "video_title"]}):
-        if hit.score > 0.5:
+        if hit.score > RELATED:
             owner = hit.payload["owner"]
-            for video_id in stores.graph.ids("Video", owner) if hit.payload["kind"] == "task" else [owner]:
+            for video_id in stores.graph.videos_of(owner) if hit.payload["kind"] == "task" else [owner]:
                 scores.setdefault(video_id, 2 * hit.score - 1)
     return scores
 

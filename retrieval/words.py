@@ -31,8 +31,9 @@ def topic_words(text: str) -> list[str]:
     return [word for word in dict.fromkeys(tokens(text)) if stem(word) is not None]
 
 
-def stems(text: str) -> set[int | None]:
-    return {stem(word) for word in tokens(text)} - {None}
+@lru_cache(maxsize=4096)
+def stems(text: str) -> frozenset[int | None]:
+    return frozenset(map(stem, tokens(text))) - {None}
 
 
 def names(text: str, name: str) -> bool:

@@ -37,6 +37,15 @@ def search(
             for r in found["results"]
         )
         print_table(["score", "video", "task", "moments"], rows)
+    if found["steps"]:
+        say()
+        print_table(
+            ["score", "step", "task", "then"],
+            (
+                [f"{s['score']:.2f}", s["step"], s["task"], s["next"][0]["step"] if s["next"] else None]
+                for s in found["steps"]
+            ),
+        )
     if found["documents"]:
         say()
         print_table(

@@ -1,13 +1,15 @@
 """The questions that the graph answers, in Cypher that Ladybug and Neo4j share."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any, Literal
 
 from core.graph import Prerequisite, Step, TaskGraph, Transition
 from core.names import name_key
 from core.records import Record, Source
 from store.graph.engine import KEY, GraphEngine, Row
+from store.graph.memory import Memory
 from store.graph.updates import GraphUpdate
 
 Label = Literal["Task", "Video", "Document"]
@@ -46,6 +48,22 @@ class Clip(Record):
     confidence: float
 
 
+class Neighbour(Record):
+    """`probability` is that of the later step following the earlier."""
+
+    step: str
+    probability: float
+
+
+class Surroundings(Record):
+    """What a step is linked to, by name, likeliest first."""
+
+    task: str
+    previous: tuple[Neighbour, ...]
+    next: tuple[Neighbour, ...]
+    requires: tuple[str, ...]
+
+
 class InstructionEntry(Record):
     document_id: str
     document: str
@@ -55,33 +73,45 @@ class InstructionEntry(Record):
     page: int | None
 
 
-VIDEO = (
-    "OPTIONAL MATCH (n)-[:DEMONSTRATES]->(t:Task) RETURN n.id AS id, n.name AS name, t.name AS task, "
-    "t.id AS task_id, n.title AS title, n.duration_seconds AS duration, n.content AS content ORDER BY name, id"
-)
+VIDEO = "n.id AS id, n.name AS name, n.title AS title, n.duration_seconds AS duration, n.content AS content"
 CLIP = (
     "RETURN v.id AS video_id, v.name AS video, v.content = 'pixels' AS has_pixels, g.position AS position, "
     "s.id AS step_id, g.start_seconds AS start, g.end_seconds AS `end`, g.source AS source, "
     "g.confidence AS confidence"
 )
+LINKS = {
+    "task": ("<-[:HAS_STEP]-(o:Task)", "1.0"),
+    "previous": ("<-[r:NEXT]-(o:Step)", "r.probability"),
+    "next": ("-[r:NEXT]->(o:Step)", "r.probability"),
+    "requires": ("-[:REQUIRES]->(o:Step)", "1.0"),
+}
 STEPS = f"MATCH (:Task {{{KEY}: $key}})-[:HAS_STEP]->(s:Step)"
 
 
 class GraphStore:
-    def __init__(self, engine: GraphEngine, library_id: str = "") -> None:
+    def __init__(self, engine: GraphEngine) -> None:
         self.engine = engine
-        if library_id:
-            engine.index_id = library_id  # type: ignore[misc]
+        self._memory = Memory()
 
     @property
     def _library(self) -> str:
         return self.engine.index_id
 
     def apply(self, update: GraphUpdate) -> None:
-        self.engine.write(update.statements(self._library), update.revision)
+        try:
+            self.engine.write(update.statements(self._library), update.revision)
+        finally:
+            self.forget()
 
     def clear(self) -> None:
-        self.engine.clear()
+        try:
+            self.engine.clear()
+        finally:
+            self.forget()
+
+    def forget(self) -> None:
+        """Tasks' graphs and steps' clips are kept in memory. Call this when another process may have written."""
+        self._memory.forget()
 
     def close(self) -> None:
         self.engine.close()
@@ -100,11 +130,22 @@ class GraphStore:
     def videos(
         self, limit: int | None = None, offset: int = 0, task_id: str | None = None
     ) -> list[VideoEntry]:
-        return [_video(row) for row in self._matching("Video", task_id, f"{VIDEO} {_page(limit, offset)}")]
+        query = (
+            f"OPTIONAL MATCH (n)-[:DEMONSTRATES]->(t:Task) RETURN {VIDEO}, t.name AS task, t.id AS task_id "
+            f"ORDER BY name, id {_page(limit, offset)}"
+        )
+        return [_video(row) for row in self._matching("Video", task_id, query)]
 
     def videos_by_id(self, ids: Collection[str]) -> dict[str, VideoEntry]:
-        rows = self._each(ids, f"MATCH (n:Video {{{KEY}: key}}) {VIDEO}")
-        return {row["id"]: _video(row) for row in rows}
+        # With no relationship to follow, Ladybug looks each key up; with one, it would read every video.
+        query = f"UNWIND $keys AS key MATCH (n:Video {{{KEY}: key}}) RETURN {VIDEO}, n.task_id AS task_id"
+        rows = self.engine.read(query, {"keys": self._keys(ids)}) if ids else []
+        tasks = self._memory.each("task name", {row["task_id"] for row in rows} - {""}, self._task_names)
+        return {row["id"]: _video(row | {"task": tasks.get(row["task_id"])}) for row in rows}
+
+    def videos_of(self, task_id: str) -> Sequence[str]:
+        """The ids of a task's videos, kept in memory."""
+        return self._memory.one("videos", task_id, lambda: self.ids("Video", task_id))
 
     def ids(
         self, label: Label, task_id: str | None = None, limit: int | None = None, offset: int = 0
@@ -129,6 +170,9 @@ class GraphStore:
         return TaskEntry(**rows[0]) if rows else None
 
     def task_graph(self, task_id: str) -> TaskGraph | None:
+        return self._memory.one("graph", task_id, lambda: self._task_graph(task_id))
+
+    def _task_graph(self, task_id: str) -> TaskGraph | None:
         task = self._at(
             task_id, f"MATCH (n:Task {{{KEY}: $key}}) RETURN n.id AS id, n.name AS name, n.videos AS videos"
         )
@@ -163,6 +207,15 @@ class GraphStore:
 
         No step comes twice. With `among`, only those transitions are walked.
         """
+        if among is not None:
+            return self._paths(step_id, hops, forward, among)
+        return [
+            *self._memory.one("paths", (step_id, hops, forward), lambda: self._paths(step_id, hops, forward))
+        ]
+
+    def _paths(
+        self, step_id: str, hops: int, forward: bool, among: Sequence[Transition] | None = None
+    ) -> list[tuple[str, ...]]:
         nodes = [f"s{index}" for index in range(min(hops, MAX_HOPS) + 1)]
         anchor = nodes[0] if forward else nodes[-1]
         pattern = "".join(
@@ -186,19 +239,53 @@ class GraphStore:
         )
         return [tuple(row[column] for column in ids) for row in rows]
 
-    def clips_of_steps(self, step_ids: Collection[str]) -> list[Clip]:
-        """Best first: those that can be played, then the surest."""
+    def surroundings(self, step_ids: Collection[str]) -> dict[str, Surroundings]:
+        return self._memory.each("surroundings", step_ids, self._surroundings)
+
+    def _surroundings(self, step_ids: Collection[str]) -> dict[str, Surroundings]:
         rows = self._each(
             step_ids,
-            f"MATCH (s:Step {{{KEY}: key}})<-[:SHOWS]-(g:Segment)<-[:HAS_SEGMENT]-(v:Video) "
+            " UNION ALL ".join(
+                f"MATCH (s:Step){link} WHERE s.{KEY} IN $keys "
+                f"RETURN s.id AS id, '{kind}' AS kind, o.name AS step, {probability} AS probability"
+                for kind, (link, probability) in LINKS.items()
+            ),
+        )
+        linked = defaultdict(list)
+        for row in sorted(rows, key=lambda row: (-row["probability"], row["step"])):
+            linked[row["id"], row["kind"]].append(Neighbour(step=row["step"], probability=row["probability"]))
+        return {
+            step: Surroundings(
+                task=task.step,
+                previous=tuple(linked[step, "previous"]),
+                next=tuple(linked[step, "next"]),
+                requires=tuple(needed.step for needed in linked[step, "requires"]),
+            )
+            for step in step_ids
+            for task in linked[step, "task"]
+        }
+
+    def clips_by_step(self, step_ids: Collection[str]) -> dict[str, Sequence[Clip]]:
+        """Best first: those that can be played, then the surest."""
+        return self._memory.each("clips", step_ids, self._clips_by_step)
+
+    def _clips_by_step(self, step_ids: Collection[str]) -> dict[str, Sequence[Clip]]:
+        rows = self._each(
+            step_ids,
+            f"MATCH (s:Step)<-[:SHOWS]-(g:Segment)<-[:HAS_SEGMENT]-(v:Video) WHERE s.{KEY} IN $keys "
             f"{CLIP} ORDER BY has_pixels DESC, confidence DESC, video, video_id, position",
         )
-        return [Clip(**row) for row in rows]
+        return {step: [Clip(**row) for row in rows if row["step_id"] == step] for step in step_ids}
+
+    def clips_of_steps(self, step_ids: Collection[str]) -> list[Clip]:
+        """Best first, as in `clips_by_step`."""
+        clips = chain.from_iterable(self.clips_by_step(step_ids).values())
+        return sorted(clips, key=lambda clip: (not clip.has_pixels, -clip.confidence, clip.video))
 
     def clips_of_videos(self, video_ids: Collection[str]) -> list[Clip]:
         rows = self._each(
             video_ids,
-            f"MATCH (v:Video {{{KEY}: key}})-[:HAS_SEGMENT]->(g:Segment)-[:SHOWS]->(s:Step) "
+            f"MATCH (v:Video)-[:HAS_SEGMENT]->(g:Segment)-[:SHOWS]->(s:Step) WHERE v.{KEY} IN $keys "
             f"{CLIP} ORDER BY video, video_id, position",
         )
         return [Clip(**row) for row in rows]
@@ -222,11 +309,18 @@ class GraphStore:
         return self.engine.read(query, {"key": f"{self._library}:{node}", **parameters})
 
     def _each(self, nodes: Collection[str], query: str) -> list[Row]:
-        keys = sorted(f"{self._library}:{node}" for node in set(nodes))
-        return self.engine.read(f"UNWIND $keys AS key {query}", {"keys": keys}) if keys else []
+        """Match `IN $keys`: after an UNWIND, Ladybug joins whole tables, and takes ten times as long."""
+        return self.engine.read(query, {"keys": self._keys(nodes)}) if nodes else []
+
+    def _keys(self, nodes: Collection[str]) -> list[str]:
+        return sorted(f"{self._library}:{node}" for node in set(nodes))
+
+    def _task_names(self, ids: Collection[str]) -> dict[str, str]:
+        rows = self._each(ids, f"MATCH (n:Task) WHERE n.{KEY} IN $keys RETURN n.id AS id, n.name AS name")
+        return {row["id"]: row["name"] for row in rows}
 
     def _matching(self, label: Label, task_id: str | None, query: str) -> list[Row]:
-        values = {"library": self._library} | ({"task_id": task_id} if task_id else {})
+        values = {"library": self._library} | ({"task_id": task_id} if task_id is not None else {})
         conditions = " AND ".join(f"n.{name} = ${name}" for name in values)
         return self.engine.read(f"MATCH (n:{label}) WHERE {conditions} {query}", values)
 
@@ -236,4 +330,4 @@ def _page(limit: int | None, offset: int) -> str:
 
 
 def _video(row: Row) -> VideoEntry:
-    return VideoEntry(**row | {"title": row["title"] or None, "content": row["content"] or None})
+    return VideoEntry(**row | {name: row[name] or None for name in ("title", "content", "task_id")})

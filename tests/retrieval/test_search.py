@@ -94,3 +94,40 @@ def test_an_odd_query_gives_sound_moments(folder, ingest, find):
     for query in ("the", "?!", "把水倒入杯子", "stir " * 90):
         [result] = find(query)
         assert all(0 <= m["start"] < m["end"] <= 8 and 0 <= m["score"] <= 1 for m in result["moments"])
+
+
+def write_steps(folder, **videos):
+    rows = [
+        f"{video},tea,{step},{10 * at},{10 * at + 8}"
+        for video, steps in videos.items()
+        for at, step in enumerate(steps.split(", "))
+    ]
+    (folder / "steps.csv").write_text("\n".join(["video,task,step,start,end", *rows]))
+
+
+def test_a_step_comes_with_its_place_in_the_graph_and_its_clips_as_they_are_now(folder, ingest, api):
+    def pouring():
+        return api.get("/v1/search", params={"q": "pour the water"}).json()["steps"][0]
+
+    usual = "Boil the kettle, Pour the water, Add milk"
+    write_steps(folder, a=usual, b=usual, c=usual, d="Boil the kettle, Pour the water, Add lemon")
+    ingest(folder)
+    step = pouring()
+    assert (step["step"], step["task"], step["requires"]) == ("Pour the water", "tea", ["Boil the kettle"])
+    assert step["previous"] == [{"step": "Boil the kettle", "probability": 1}]
+    assert [(s["step"], s["probability"]) for s in step["next"]] == [("Add milk", 0.75), ("Add lemon", 0.25)]
+    assert [(c["video"], c["start"], c["end"]) for c in step["clips"]] == [(v, 10, 18) for v in "abc"]
+    assert api.get("/v1/search", params={"q": "quantum field theory"}).json()["steps"] == []
+
+    for video in "ab":
+        api.delete(f"/v1/videos/{video}").raise_for_status()
+    step = pouring()
+    assert [s["probability"] for s in step["next"]] == [0.5, 0.5]
+    assert [clip["video"] for clip in step["clips"]] == ["c", "d"]
+
+
+def test_a_video_where_sources_agree_is_found_behind_many_that_only_name_the_step(folder, ingest, find):
+    write_steps(folder, **{f"v{number:02}": "Pour the water" for number in range(40)})
+    narrate(folder / "v39.json", {0: "Pour the water."}, seconds=20)
+    ingest(folder)
+    assert [result["video"] for result in find("pour the water", limit=3)] == ["v39", "v00", "v01"]
