@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from core.errors import UnavailableError
+from core.errors import OutageError
 
 # Adding stops this far short of a full disk, which leaves room to start, to remove and to close the indexes.
 RESERVE_BYTES = 64 << 20
@@ -20,7 +20,7 @@ def free_bytes(folder: Path) -> int:
 def need_room(folder: Path, size_bytes: int = 0, reserve_bytes: int = RESERVE_BYTES) -> None:
     free, needed = free_bytes(folder), size_bytes + reserve_bytes
     if free < needed:
-        raise UnavailableError(
+        raise OutageError(
             f"The library's disk is full: {free >> 20} MB are free and {needed >> 20} MB are needed. "
             "Free some space; nothing is lost."
         )

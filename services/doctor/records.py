@@ -11,8 +11,8 @@ from core.jobs import Job, Ticket
 from core.records import Corrections, Document, Frames, Inference, Record, Video
 from core.reports import Report
 from services.doctor.findings import Check, Finding, checked, counted, fault, warning
-from store.files import R, Shelf, read_record
 from store.changes import Revision
+from store.files import R, Shelf, read_record
 from store.library import Manifest
 
 RESTORE = "Restore it from a backup, or"
@@ -93,9 +93,7 @@ def survey_records(folder: Path, is_ingesting: bool = False) -> Survey:
 def _frames(survey: Survey, video: Video) -> Iterator[Finding]:
     name = f"arrays/{video.id}/frames.npz"
     subject = f"The frames of {video.name!r}, {name},"
-    remedy = (
-        f"Restore the file from a backup, or run `stepsight remove {video.id}` and ingest the video again."
-    )
+    remedy = "Restore the file from a backup, or delete it and ingest the video again."
     try:
         # Reading an array to its end checks its CRC.
         with (survey.folder / name).open("rb") as file, np.load(file) as arrays:

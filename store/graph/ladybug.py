@@ -59,7 +59,7 @@ class LadybugEngine:
                     raise
                 log.warning("The graph index can't be written (%s).", error)
                 self._write_failed = True
-                raise UnavailableError(
+                raise OutageError(
                     "The graph index can't be written. Check that the library's disk is not full; nothing is lost."
                 ) from error
 

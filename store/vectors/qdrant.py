@@ -121,6 +121,9 @@ class QdrantVectors:
     def settle(self) -> None:
         """The server does that by itself."""
 
+    def erase(self) -> None:
+        """Deleted points stay in the server's files until it compacts them, which no request brings about."""
+
     def clear(self) -> None:
         self._claim.begin_again(self._stamp())
         self.drop_index(self._claim.id)
