@@ -19,6 +19,8 @@ MAX_TEXT = 4000
 MAX_HISTORY = 1000
 MAX_ALIGNED_STEPS = 300
 MAX_SEGMENTS = 10_000
+# A task's order is held as tables of steps by steps: 600 MB at this size.
+MAX_TASK_STEPS = 3000
 MAX_FEATURES = 16_384
 
 MAX_VIDEO_SECONDS = 24 * 3600
@@ -90,6 +92,14 @@ def check_picture(width: float, height: float) -> None:
         raise TooLargeError(f"{size}, and the limit is {MAX_PIXELS:,} pixels. Scale it down.")
     if 0 < min(width, height) * MAX_ASPECT < max(width, height):
         raise BadInputError(f"{size}: one side may be at most {MAX_ASPECT} times the other.")
+
+
+def check_task_steps(task: str, steps: int) -> None:
+    if steps > MAX_TASK_STEPS:
+        raise BadInputError(
+            f"{task!r} would have more than the limit of {MAX_TASK_STEPS:,} different steps. "
+            "Give the same step the same name, or split the task."
+        )
 
 
 def check_queue(waiting_jobs: int) -> None:

@@ -15,6 +15,7 @@ from ingest.indexer import Indexer
 from ingest.matching import Candidate, choose_video, is_youtube_id, same_name
 from ingest.merging import merge_video
 from ingest.sources import VideoSource
+from ingest.task_holdings import Holdings
 from store.changes import Change
 from store.stores import Stores
 
@@ -34,17 +35,18 @@ class Filing:
         self._videos: dict[str, Video | None] = {}
         self._documents: dict[str, Document | None] = {}
         self._successions: list[tuple[Video, Video]] = []
+        self._holdings = Holdings(stores, found)
 
     def file_video(self, source: VideoSource, found: Video) -> tuple[Status, Video, str | None]:
         """What happened, the record as it now stands, and a note for the user."""
-        note = None
+        note = pixelless = None
+        replaced: list[Video] = []
         if found.file:
             known = self._videos.get(found.id) or self._library.videos.get(found.id)
-            video, note = self._with_file(known, found, found.file)
+            video, note = self._with_file(known, found, found.file, replaced)
             with suppress(ConflictError):
                 if pixelless := self._namesake(source, video, pixelless_only=True):
                     video = merge_video(pixelless, video)
-                    self._retire(pixelless, video)
         else:
             known = self._namesake(source, found)
             if known is None and source.twin and source.annotation:
@@ -53,10 +55,19 @@ class Filing:
                     f"{source.twin!r} of the same task. Add the file, or give it another name."
                 )
             known = known or self._library.videos.get(found.id)
+            if known is None and (renamed := self._holdings.renamed(found)):
+                known = self._videos.get(renamed, self._library.videos.get(renamed))
+                note = known and f"{found.name!r} is taken for {known.name!r}, as its file was renamed."
             video = merge_video(known, found) if known else found
         # Chapters make a video a task of its own. Others are matched once all is filed: see task_inference.py.
         if video.task is None and video != known and video.segments and (task := video.title or video.name):
             video = merge_video(video, Video(**dict(video) | {"task": task, "task_source": "inferred"}))
+        # Nothing has been changed up to here, so a refusal leaves the batch as it was.
+        self._holdings.admit(video, known or pixelless or next(iter(replaced), None))
+        for other in replaced:
+            self._retire(other, None)
+        if pixelless:
+            self._retire(pixelless, video)
         if video == known:
             return "unchanged", video, note
         if known:
@@ -88,6 +99,7 @@ class Filing:
                 "approved": found.approved or before.approved,
             }
             document = document.model_copy(update=kept)
+        self._holdings.admit(document, before)
         if earlier:
             self._documents[earlier.id], note = None, "Replaces the earlier version of this file."
         if document == known:
@@ -105,14 +117,17 @@ class Filing:
             carry_corrections(self._stores, change, old, successor)
         indexer.commit(change)
 
-    def _with_file(self, known: Video | None, found: Video, file: StoredFile) -> tuple[Video, str | None]:
+    def _with_file(
+        self, known: Video | None, found: Video, file: StoredFile, replaced: list[Video]
+    ) -> tuple[Video, str | None]:
+        """Adds to `replaced` the videos that this one takes the place of."""
         note = None
         for other in list(self._named[name_key(found.name)].values()):
             if other.id not in self._found and other.file and other.file.path == file.path:
                 if self._would_lose_labels(other, found):
                     note = f"Another video had this path. It has steps, so it stays: `stepsight remove {other.id}`."
                     continue
-                self._retire(other, None)
+                replaced.append(other)
                 note = "Replaces the earlier version of this file."
                 if known is None and other.task_source == "given" and found.task_source != "given":
                     found = found.model_copy(update={"task": other.task, "task_source": "given"})

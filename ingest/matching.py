@@ -26,6 +26,10 @@ def bare_name(reference: str) -> str:
     return video_name(reference.rpartition("/")[2])
 
 
+def folders_of(reference: str) -> tuple[str, ...]:
+    return tuple(part for part in PurePosixPath(name_key(reference)).parent.parts if part not in ("/", ".."))
+
+
 def same_name(a: str, b: str) -> bool:
     """Monday and MONDAY are monday, but ids such as aBcD and AbcD are told apart by their case."""
     return name_key(a) == name_key(b) and (a == b or not all(map(_is_code, (a, b))))
@@ -55,13 +59,12 @@ def choose_video(
     `twin` is another video of the same name and task; a file must then have what sets `reference` apart from it.
     """
     name, written = bare_name(reference), PurePosixPath(name_key(reference))
-    task_key = name_key(task or "")
+    task_key, wanted = name_key(task or ""), folders_of(reference)
 
     def same_task(candidate: Candidate) -> bool:
         return name_key(candidate.task or "") == task_key
 
     def same_folders(candidate: Candidate) -> bool:
-        wanted = tuple(part for part in written.parent.parts if part not in ("/", ".."))
         found = tuple(map(name_key, candidate.path.parent.parts)) if candidate.path else ()
         return bool(wanted) and found[-len(wanted) :] == wanted
 
@@ -98,7 +101,7 @@ def choose_video(
         found = [index for index in found if preference(candidates[index])] or found
     if len(found) > 1:
         listed = "; ".join(
-            str(candidates[i].path or f"{candidates[i].task}/{candidates[i].name}") for i in found
+            str(candidates[i].path or f"{candidates[i].task}/{candidates[i].name}") for i in found[:10]
         )
         raise ConflictError(f"{reference!r} could be any of: {listed}. Give its folder or its task.")
     return found[0] if found else None

@@ -30,9 +30,13 @@ def merge_video(known: Video, found: Video, found_wins: bool = True) -> Video:
         v.duration_seconds for v in (winner, other) if v.duration_seconds != last_end(v.segments, v.speech)
     ]
     duration = file.duration_seconds if file.file else next(iter(stated), last_end(segments, speech.speech))
+    name = file.name if file.file else known.name
+    # A name that no rows or captions used need not be kept.
+    renamed = known.file and (known.speech_source == "captions" or known.segments)
+    former = {*known.former_names, *found.former_names, *([known.name] if renamed else ())} - {name}
     return Video(
         id=file.id if file.file else pixelless_video_id(task.task, known.name),
-        name=file.name if file.file else known.name,
+        name=name,
         task=task.task,
         task_source=task.task_source,
         title=winner.title or other.title,
@@ -42,4 +46,5 @@ def merge_video(known: Video, found: Video, found_wins: bool = True) -> Video:
         segments=segments,
         speech=speech.speech,
         speech_source=speech.speech_source,
+        former_names=tuple(sorted(former)),
     )

@@ -5,25 +5,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from core.errors import NotFoundError
 from core.jobs import Outcome
 from core.media import video_name
 from core.names import name_key
+from ingest.folders import is_telling, task_folders
 from ingest.readers.annotation import Annotation
 from ingest.readers.captions import caption_owners
 from ingest.readers.kinds import Kind, classify
-
-# Folders that say what a file is or where it was put, and not what it shows.
-PLAIN_FOLDER = re.compile(
-    r"(my )?(videos?|clips?|movies|films?|media|recordings|footage|takes|raw|features?|captions?|subtitles?|subs|"
-    r"transcripts?|documents?|docs?|manual|guide|pages?|recipe|.*(recipes|manuals|guides)|markdown|html|pdfs?|"
-    r"wikihow|tutorials|how-?tos?|labels?|annotations?|raw[ _-]?(videos?|footage)|"
-    r"\d{3}[a-z_][a-z\d_]{4}|private|avchd|bdmv|stream|m4root|"  # A camera's card, as in DCIM/100GOPRO.
-    r"data(set)?|downloads?|desktop|dcim|camera( roll)?|te?mp|files|uploads?|inbox|examples?|samples?|new folder|"
-    r"train(ing)?|val(idation)?|test(ing)?|(day|take|session)?[\d\W_]*)"
-)
 
 
 @dataclass
@@ -52,18 +44,6 @@ class Sources:
     folder_tasks: dict[Path, str | None] = field(default_factory=dict)
     skipped: list[Outcome] = field(default_factory=list)
 
-    def retask_folder(self, annotations: Path, tasks: set[str]) -> None:
-        """The tasks that a folder's own annotations name tell more of its other files than its name does."""
-        named, keys = self.folder_tasks[annotations], set(map(name_key, tasks))
-        if named and keys and name_key(named) not in keys:
-            task = min(tasks) if len(keys) == 1 else None
-            for path, own in self.folder_tasks.items():
-                if own == named and path.is_relative_to(annotations.parent):
-                    self.folder_tasks[path] = task
-            for video in self.videos:
-                if video.folder_task == named and video.folder.is_relative_to(annotations.parent):
-                    video.folder_task = task
-
 
 def shown(path: Path) -> str:
     """The path as text that JSON can carry, whatever bytes its name has."""
@@ -76,7 +56,8 @@ def find_sources(paths: Sequence[Path], features: bool, is_task: Callable[[str],
     A file that is named by itself takes its folder's name as its task only if that `is_task` already.
     """
     sources = Sources()
-    tasks = sources.folder_tasks
+    tasks, given = sources.folder_tasks, set(paths)
+    listing, is_task = cache(_by_first_word), cache(is_task)
     for path in paths:
         if not path.exists():
             raise NotFoundError(f"There is no file or folder {shown(path)}.")
@@ -84,7 +65,7 @@ def find_sources(paths: Sequence[Path], features: bool, is_task: Callable[[str],
             tasks |= _folder_tasks(path, sources, is_task)
         else:
             folder = shown(Path(path.parent.name))
-            tasks |= dict.fromkeys([path, *_sidecars(path)], folder if is_task(folder) else None)
+            tasks |= dict.fromkeys([path, *_sidecars(path, listing)], folder if is_task(folder) else None)
     kinds = classify(list(tasks))
     by_kind: dict[Kind, list[Path]] = defaultdict(list)
     for path, kind in kinds.items():
@@ -101,7 +82,7 @@ def find_sources(paths: Sequence[Path], features: bool, is_task: Callable[[str],
     sources.annotations = by_kind["annotations"]
     sources.documents = by_kind["document"]
     for path in by_kind["other"]:
-        status = "failed" if path in paths else "skipped"
+        status = "failed" if path in given else "skipped"
         cause = "Not a video, captions, annotations or a document."
         if not path.suffix:
             cause = "Its name has no extension, such as .mp4, to tell what it is."
@@ -119,18 +100,14 @@ def _folder_tasks(root: Path, sources: Sources, is_task: Callable[[str], bool]) 
     The root counts as one unless it looks like a collection, of task folders or of documents.
     """
     files = list(_walk(root, sources))
-    tasks = {path: _nearest_task(path.parent.relative_to(root).parts) for path in files}
-    if any(tasks.values()) or root == Path.home() or not (task := _nearest_task([root.name])):
+    names = task_folders(root, files, lambda name: is_task(shown(Path(name))))
+    tasks = {path: name and shown(Path(name)) for path, name in names.items()}
+    task = shown(Path(root.name))
+    if any(tasks.values()) or root == Path.home() or not is_telling(task, is_task):
         return tasks
     kinds = Counter(classify(files).values())
     is_collection = kinds["document"] > max(1, kinds["video"] + kinds["features"] + kinds["captions"])
     return tasks if is_collection and not is_task(task) else dict.fromkeys(files, task)
-
-
-def _nearest_task(folders: Sequence[str]) -> str | None:
-    return next(
-        (shown(Path(name)) for name in reversed(folders) if not PLAIN_FOLDER.fullmatch(name_key(name))), None
-    )
 
 
 def _walk(root: Path, sources: Sources) -> Iterator[Path]:
@@ -150,16 +127,21 @@ def _walk(root: Path, sources: Sources) -> Iterator[Path]:
         yield from (folder / file for file in sorted(files) if not file.startswith("."))
 
 
-def _sidecars(path: Path) -> list[Path]:
+def _by_first_word(folder: Path) -> dict[str, list[Path]]:
+    """The folder's files, by their names up to the first dot."""
+    files = defaultdict(list)
+    for path in sorted(folder.iterdir()):
+        files[name_key(shown(Path(path.name))).partition(".")[0]].append(path)
+    return files
+
+
+def _sidecars(path: Path, listing: Callable[[Path], dict[str, list[Path]]]) -> list[Path]:
     """The captions and yt-dlp info beside a video that was named by itself."""
     if video_name(path.name) == path.name:
         return []
     name = _name(path)
-    near = [
-        other
-        for other in sorted(path.parent.iterdir())
-        if name_key(other.name).startswith(name_key(name) + ".")
-    ]
+    near = listing(path.parent).get(name_key(name).partition(".")[0], [])
+    near = [other for other in near if name_key(other.name).startswith(name_key(name) + ".")]
     return [
         other
         for other, kind in classify(near).items()
@@ -174,21 +156,20 @@ def _caption_rank(path: Path) -> tuple[bool, bool, Path]:
 
 def _attach_sidecars(paths: list[Path], kinds: dict[Path, Kind], sources: Sources) -> None:
     tasks = sources.folder_tasks
-    named = defaultdict(list)
+    # By name and folder, by name and task, and by name alone: a thousand folders may each hold a video.mp4.
+    named: dict[tuple[str, Path | str | None], list[VideoSource]] = defaultdict(list)
     for source in sources.videos:
-        named[name_key(source.name)].append(source)
+        for place in {source.folder, source.folder_task, None}:
+            named[name_key(source.name), place].append(source)
     for path in paths:
         names = [shown(Path(name)) for name in caption_owners(path)]
-        namesakes = [source for name in names for source in named[name_key(name)]]
-        beside = [source for source in namesakes if source.folder == path.parent]
-        elsewhere = [
-            source for source in namesakes if source.media and tasks[path] in (None, source.folder_task)
-        ]
+        beside = [source for name in names for source in named[name_key(name), path.parent]]
+        elsewhere = [source for name in names for source in named[name_key(name), tasks[path]][:2]]
         owners = [s for s in beside if s.name == beside[0].name] or (elsewhere if len(elsewhere) == 1 else [])
         if not owners:
             owners = [VideoSource(names[-1], path.parent, tasks[path])]
             sources.videos += owners
-            named[name_key(names[-1])] += owners
+            named[name_key(names[-1]), path.parent] += owners
         for owner in owners:
             if kinds[path] == "info":
                 owner.info = path

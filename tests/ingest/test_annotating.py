@@ -135,3 +135,46 @@ def test_a_cameras_folders_and_a_blank_task_name_no_task(app, ingest, tmp_path):
     (tmp_path / "videos/tea/library.json").write_text("{}")
     ingest(tmp_path / "videos", task=" ")
     assert held(app) == [("a", "tea", "pixels")]
+
+
+def test_each_folders_own_table_is_about_that_folders_video(app, ingest, tmp_path):
+    for folder, colour, step in [("001", "red", "boil"), ("002", "green", "pour")]:
+        film(tmp_path / "videos" / folder / "video.mp4", colour)
+        table(tmp_path / "videos" / folder / "steps.csv", f"video,tea,{step},0,2\n")
+    ingest(tmp_path / "videos")
+    by_folder = {video.file.path.split("/")[-2]: steps(app, video.id) for video in app.stores.library.videos}
+    assert by_folder == {"001": ["boil"], "002": ["pour"]}
+
+
+def test_a_renamed_video_counts_once_though_its_rows_and_captions_keep_the_old_name(app, ingest, tmp_path):
+    video = film(tmp_path / "tea/monday.mp4")
+    rows = table(tmp_path / "tea/steps.csv", "monday.mp4,tea,boil,0,2\n")
+    (tmp_path / "tea/monday.vtt").write_text("WEBVTT\n\n00:00.000 --> 00:02.000\nBoil it.\n")
+    ingest(video.parent)
+    video = video.rename(video.with_name("first take.mp4"))
+    assert "'monday' is taken for 'first take'" in messages(ingest(video.parent))
+    assert held(app) == [("first take", "tea", "pixels")]
+    assert set(statuses(ingest(video.parent)).values()) == {"unchanged"}
+
+    ingest(video.rename(video.with_name("best.mp4")))
+    ingest(table(rows, "Monday,tea,boil,0,2\nMonday,tea,pour,2,3\n"))
+    assert (held(app), steps(app, "best")) == ([("best", "tea", "pixels")], ["boil", "pour"])
+
+
+def test_an_old_name_is_another_video_once_the_new_name_has_rows_too(app, ingest, tmp_path):
+    video = film(tmp_path / "tea/a.mp4")
+    rows = table(tmp_path / "tea/steps.csv", "a,tea,boil,0,2\n")
+    ingest(video.parent)
+    video.rename(video.with_name("b.mp4"))
+    ingest(table(rows, "a,tea,pour,0,2\nb,tea,boil,0,2\n").parent)
+    assert [steps(app, "a"), steps(app, "b")] == [["pour"], ["boil"]]
+
+
+def test_a_task_takes_no_more_different_steps_than_the_limit(app, ingest, tmp_path, monkeypatch):
+    monkeypatch.setattr("core.limits.MAX_TASK_STEPS", 2)
+    ingest(table(tmp_path / "steps.csv", "a,tea,boil,0,2\na,tea,pour,2,3\n"))
+    job = ingest(table(tmp_path / "steps.csv", "b,tea,stir,0,2\nc,tea,boil,0,2\n"))
+    assert "more than the limit of 2 different steps" in messages(job)
+    assert [name for name, *_ in held(app)] == ["a", "c"]
+    ingest(table(tmp_path / "steps.csv", "a,tea,boil,0,2\na,tea,stir,2,3\n"))
+    assert steps(app, "a") == ["boil", "stir"]
