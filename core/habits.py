@@ -8,6 +8,7 @@ videos warrant, each judged by a memory that lacks it, so the probabilities hold
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,9 +18,10 @@ from core.orders import Floats, Order, times_done
 FOLDS = 8
 ROUNDS = 8
 PRIOR_PRECISION = 3.0
-# Bounds on the work: recorded moments remembered, and moments x steps fitted to.
+# Bounds on the work: recorded moments remembered, moments x steps fitted to, and steps of one order.
 MAX_MOMENTS = 3000
 MAX_CELLS = 100_000
+MAX_ORDER_STEPS = 1000
 # Only the commonest steps have weights of their own.
 COMMON_STEPS = 32
 
@@ -71,11 +73,13 @@ class Habits:
             progress, following, weights = moments(videos[fold::FOLDS], self._size)
             # Nothing is learned at a step that only this video has, nor just after one.
             usable = memory.known[following] & memory.known[progress.last]
-            truth = (following[:, None] == np.arange(self._size + 1)).astype(float)
+            rows = np.flatnonzero(usable)
+            rows = rows[:: 1 + len(rows) * (self._size + 1) // (MAX_CELLS // 2)]
+            progress = Progress(**{name: part[rows] for name, part in vars(progress).items()})
+            truth = (following[rows, None] == np.arange(self._size + 1)).astype(float)
             possible = np.broadcast_to(memory.known, truth.shape).astype(float)
-            parts = (memory.cues(progress), self._traits(progress), possible, truth, weights)
-            examples.append(tuple(part[usable] for part in parts))
-            cells += truth.size
+            examples.append((memory.cues(progress), self._traits(progress), possible, truth, weights[rows]))
+            cells += len(following) * (self._size + 1)
             if cells > MAX_CELLS:
                 break
         return examples
@@ -108,6 +112,7 @@ class Habits:
 
 def _sample(orders: Sequence[Order], max_moments: int) -> list[Order]:
     """The same shuffle every time, cut to `max_moments`. Documents and people's labels are kept first."""
-    shuffled = sorted(random.Random(0).sample(list(orders), len(orders)), key=lambda order: -order.weight)
+    orders = [replace(order, steps=order.steps[:MAX_ORDER_STEPS]) for order in orders]
+    shuffled = sorted(random.Random(0).sample(orders, len(orders)), key=lambda order: -order.weight)
     lengths = np.cumsum([len(order.steps) + 1 for order in shuffled])
     return shuffled[: max(1, int((lengths <= max_moments).sum()))]

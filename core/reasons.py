@@ -76,8 +76,10 @@ def _presence(routine: Routine, step: int, times: int, done: Sequence[int]) -> R
         return Reason("the approved procedure says so", 1.0)
     videos = routine.times[np.array([order.kind == "video" for order in routine.orders])]
     # A step of a branch is counted among the videos that take that branch.
-    groups = [videos, *(videos[videos[:, other] > 0] for other in done)]
-    counts = [_counted(int((group[:, step] >= times).sum()), len(group)) for group in groups]
+    groups = np.column_stack([np.ones(len(videos), bool), videos[:, done] > 0])
+    support, total = groups[videos[:, step] >= times].sum(axis=0), groups.sum(axis=0)
+    best = int(np.argmax((support + 1) / (total + 2)))
+    counts = [_counted(int(support[best]), int(total[best]))]
     written = any(order.kind != "video" and step in order.steps for order in routine.orders)
     if written:
         counts.append(Reason("the instructions say so", DOCUMENT_CONFIDENCE))

@@ -1,8 +1,11 @@
 """Steps of the task that were the wrong ones to do: from another method, or in another step's stead."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
+
 import numpy as np
 
-from core.orders import Flags, Integers, order_log_odds, weights_of
+from core.orders import Flags, Floats, Integers, order_log_odds, weights_of
 from core.routine import Routine
 
 # A run's steps by their places, in order of place.
@@ -24,8 +27,9 @@ def other_method_steps(routine: Routine, placed: Placed) -> dict[int, int]:
     for procedure in routine.task.procedures:
         methods = [routine.known(order) for order in procedure.orders]
         taken = max(methods, key=lambda method: (int(done[method].sum()), -len(method)))
+        shared = set(taken)
         for method in methods:
-            own = [step for step in method if step not in taken]
+            own = [step for step in method if step not in shared]
             if not own or done[own[0]]:
                 continue
             for index, step in placed.items():
@@ -44,27 +48,56 @@ def substitutions(routine: Routine, placed: Placed, due: Integers, missing: Flag
     weights, usual = weights_of(routine.orders), np.maximum(due, 1)
     rarely_repeated = weights @ (routine.times > usual) <= USUALLY_REPEATED * (weights @ (routine.times > 0))
     surplus = (routine.tally(steps) - usual) * rarely_repeated
-    candidates = sorted(
-        (-fit, at, instead)
+    # Doing a step again straight away is going on with it.
+    places = [
+        at
         for at, step in enumerate(steps)
-        # Doing a step again straight away is going on with it.
         if surplus[step] > 0 and step not in steps[max(at - 1, 0) : at] + steps[at + 1 : at + 2]
-        for instead in np.flatnonzero(missing).tolist()
-        if (fit := _fit(routine, steps, at, instead)) is not None
-    )
+    ]
+    if not places:
+        return {}
+    wanted = np.flatnonzero(missing)
+    fits = np.array(list(_fits(routine, steps, places, wanted))).ravel()
     found: dict[int, int] = {}
-    for _, at, instead in candidates:
-        if surplus[steps[at]] > 0 and indexes[at] not in found and instead not in found.values():
+    filled: set[int] = set()
+    for cell in np.argsort(-fits, kind="stable")[: np.isfinite(fits).sum()].tolist():
+        at, instead = places[cell // len(wanted)], int(wanted[cell % len(wanted)])
+        if surplus[steps[at]] > 0 and indexes[at] not in found and instead not in filled:
             found[indexes[at]] = instead
+            filled.add(instead)
             surplus[steps[at]] -= 1
     return found
 
 
-def _fit(routine: Routine, steps: list[int], at: int, instead: int) -> float | None:
-    """How usual the order is with `instead` at place `at`; None if the rules put that step elsewhere."""
-    firsts = list(dict.fromkeys([*steps[:at], instead, *steps[at + 1 :]]))
-    before, slot = routine.ordering.before, firsts.index(instead)
-    broken = before[instead, firsts[:slot]].sum() + before[firsts[slot + 1 :], instead].sum()
-    if broken > MISFIT * (before[instead, firsts].sum() + before[firsts, instead].sum()):
-        return None
-    return order_log_odds(routine.log_precedence, firsts)
+def _fits(routine: Routine, steps: list[int], places: list[int], wanted: Integers) -> Iterator[Floats]:
+    """For each of `places`: how usual the order is with each wanted step there, or -inf if the rules say no."""
+    begun = {step: at for at, step in reversed(list(enumerate(steps)))}
+    starts = sorted(begun.values())
+    # Taking out a repeat leaves the order of beginnings as it was, so one table serves most places.
+    usual = _insertions(routine, list(dict.fromkeys(steps)), wanted)
+    for at in places:
+        table = usual
+        if begun[steps[at]] == at:
+            table = _insertions(routine, list(dict.fromkeys(steps[:at] + steps[at + 1 :])), wanted)
+        yield table[:, bisect_left(starts, at)].copy()
+
+
+def _insertions(routine: Routine, firsts: list[int], wanted: Integers) -> Floats:
+    """(wanted, slots): the fit of the order `firsts` with a wanted step put before each step, or last."""
+
+    def by_slot(ahead: np.ndarray, behind: np.ndarray) -> Floats:
+        """The sum of `ahead` over the steps before the slot, and of `behind` over the rest."""
+        sums = np.pad(np.cumsum(ahead.astype(float) - behind, axis=1), ((0, 0), (1, 0)))
+        return np.asarray(sums + behind.sum(axis=1, keepdims=True))
+
+    before, odds = routine.ordering.before, routine.log_precedence
+    out, back = np.ix_(wanted, firsts), np.ix_(firsts, wanted)
+    leads, needs = before[out], before[back].T
+    broken, gains = by_slot(leads, needs), by_slot(odds[back].T, odds[out])
+    # A wanted step that is short of its repeats is in the order already, and can only move forward.
+    for row, slot in np.argwhere(wanted[:, None] == firsts).tolist():
+        broken[row, slot:] = broken[row, slot]
+        gains[row, slot:] = gains[row, slot]
+        gains[row] -= gains[row, slot]
+    allowed = broken <= MISFIT * (leads.sum(axis=1) + needs.sum(axis=1))[:, None]
+    return np.where(allowed, np.round(order_log_odds(odds, firsts) + gains, 9), -np.inf)

@@ -29,7 +29,7 @@ def readings(path: Path, most_rows: int) -> Iterator[tuple[str, Iterator[Row]]]:
     """
     if path.suffix.lower() == ".xlsx":
         check_start(path, ".xlsx")
-        return (("", iter(rows)) for rows in confined(partial(_sheets, most_rows=most_rows), path))
+        return (("", iter(rows)) for rows in confined(partial(read_sheets, most_rows=most_rows), path))
     text = read_text(path)
     return ((separator, _text_rows(text, separator)) for separator in ",;\t|")
 
@@ -45,7 +45,7 @@ def _text_rows(text: str, separator: str) -> Iterator[Row]:
         raise BadInputError(f"Line {line}: {error}. Is a closing quote missing?") from error
 
 
-def _sheets(path: Path, most_rows: int) -> list[list[Row]]:
+def read_sheets(path: Path, most_rows: int) -> list[list[Row]]:
     import openpyxl
 
     try:

@@ -25,6 +25,8 @@ _PATTERNS = {style: re.compile(pattern) for style, pattern in _MARKERS.items()}
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
 # Right-aligned numbers start a character or so apart.
 _SAME_INDENT = 1.5
+# Only this many characters of a block decide how it goes on; copying more for each line would be quadratic.
+_OPENING = 2000
 
 
 def find_lists(blocks: Iterable[Block]) -> list[Block]:
@@ -124,17 +126,21 @@ def is_label(text: str) -> bool:
 
 def _join_lines(blocks: Iterable[Block]) -> Iterator[Block]:
     held = None
+    rest: list[str] = []
     for block in blocks:
         awaited = held is not None and bool(held.marker) and not held.text
         if held and block.kind == "paragraph" and (awaited or (block.follows and _runs_on(held, block))):
+            if len(held.text) > _OPENING:
+                rest.append(block.text)
+                continue
             lead = f"{held.lead} {block.lead}".strip() if held.is_bold or not held.text else held.lead
             held = replace(held, text=f"{held.text}\n{block.text}".strip(), lead=lead)
             continue
         if held:
-            yield held
-        held = block
+            yield replace(held, text="\n".join([held.text, *rest]))
+        held, rest = block, []
     if held:
-        yield held
+        yield replace(held, text="\n".join([held.text, *rest]))
 
 
 def _runs_on(held: Block, line: Block) -> bool:

@@ -176,6 +176,8 @@ def _items(blocks: list[Block], kind: str) -> list[Block]:
             between = []
         elif items and not (TIP if block.depth else CALLOUT).match(block.text):
             last = items[-1]
+            if len(last.text) > 2 * MAX_STEP_TEXT:
+                continue  # It will be refused, if it is a step at all.
             headed = last.is_bold or (style_of(last.marker) == "step" and is_short(last.text))
             if headed or (block.depth and not between):
                 lead = last.lead or (last.text if headed else "")

@@ -93,7 +93,7 @@ def _mend_words(blocks: list[Block], known: set[str], hyphenates: bool) -> Itera
 
     joined: list[Block] = []
     for block in blocks:
-        if joined and block.follows and re.search(r"\w[-\u2010\xad]$", joined[-1].text):
+        if joined and block.follows and re.search(r"\w[-\u2010\xad]$", joined[-1].text[-2:]):
             joined[-1] = replace(joined[-1], text=f"{joined[-1].text}\n{block.text}")
         else:
             joined.append(block)
