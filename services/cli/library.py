@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from core.clock import clock
-from core.errors import StepsightError
+from core.errors import BadInputError, StepsightError
 from services.cli.client import Client, connect
 from services.cli.options import JsonOption, LibraryOption, TaskOption
 from services.cli.output import print_json, print_table, say
@@ -54,12 +54,23 @@ def tasks(library: LibraryOption = None, as_json: JsonOption = False) -> None:
 @commands.command()
 def graph(
     task: Annotated[str, typer.Argument(help="A task's name or id.")],
+    form: Annotated[
+        Literal["mermaid", "graphml"] | None,
+        typer.Option("--format", case_sensitive=False, help="Print it for another tool."),
+    ] = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show a task's steps, what follows each, and what must come first."""
+    if form and as_json:
+        raise BadInputError("Give either --format or --json.")
     with connect(library) as client:
-        found = client.get(f"/v1/tasks/{client.id_of('task', task)}/graph")
+        path = f"/v1/tasks/{client.id_of('task', task)}/graph"
+        if form:
+            # As bytes: the file is UTF-8 whatever the terminal's encoding.
+            with client.stream("GET", f"{path}/{form}") as reply:
+                return typer.echo(reply.read(), nl=False)
+        found = client.get(path)
     if as_json:
         return print_json(found)
     say(f"{found['task']}: {len(found['steps'])} steps, from {found['videos']} videos")
@@ -100,9 +111,7 @@ def remove(
 
 
 def _find(client: Client, kind: str, name: str) -> str | None:
-    if client.http.get(f"/v1/ids/{kind}", params={"name": name}).status_code == 404:
-        return None
-    return client.id_of(kind, name)
+    return client.id_of(kind, name) if client.has(f"/v1/ids/{kind}", name=name) else None
 
 
 def _list(
