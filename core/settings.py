@@ -41,6 +41,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     read_key: SecretStr | None = None
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    url: str | None = None
     tls_cert: Path | None = None
     tls_key: Path | None = None
 

@@ -30,15 +30,19 @@ def serve(settings: Settings, paths: Sequence[Path], host: str, port: int) -> No
     with listen(host, port, access) as listener, closing(Application(settings)) as application:
         if settings.encoder:
             application.stores.library.check_encoder(canonical_encoder(settings.encoder))
-        server = Server(create_app(application, access), listener, settings, tls)
+        server = Server(create_app(application, access), listener, settings, tls, application.jobs.stop)
         with _announced(settings.library, Address(server.url, access.token)):
             log.info("Serving %s at %s", settings.library, server.url)
+            application.jobs.resume()
             job = application.ingest(IngestRequest(paths=tuple(map(str, paths)))).id if paths else None
-            preparing = threading.Thread(target=_prepare, args=(application, job))
+            preparing = threading.Thread(target=_prepare, args=(application, server, job))
             preparing.start()
-            server.run_until_signalled()
-            application.jobs.close()
-            preparing.join()
+            try:
+                server.run_until_signalled()
+            finally:
+                server.should_exit = True
+                application.jobs.close()
+                preparing.join()
     log.info("Stopped.")
 
 
@@ -60,6 +64,7 @@ def hosted(settings: Settings) -> Iterator[Address]:
                 finally:
                     server.should_exit = True
                     thread.join()
+        application.stores.vectors.settle()
 
 
 @contextmanager
@@ -72,22 +77,23 @@ def _announced(library: Path, address: Address) -> Iterator[Address]:
         (library / ADDRESS).unlink(missing_ok=True)
 
 
-def _prepare(application: Application, job_id: str | None) -> None:
+def _prepare(application: Application, server: Server, job_id: str | None) -> None:
     """Logs how the first ingest goes, then loads what the first search would otherwise wait for."""
-    while job_id:
+    while job_id and not server.should_exit:
         job = application.jobs.get(job_id, wait_seconds=10)
         if job.ended:
             for outcome in job.files:
                 if outcome.status == "failed":
                     log.warning("%s: %s", outcome.file, outcome.message)
             log.info("Ingest %s. %s", job.state, job.error or f"Files: {len(job.files)}.")
-            if job.state == "cancelled":
-                return
             break
         log.info("Ingesting: %.0f%% (%s)", 100 * job.progress, job.activity)
+    if server.should_exit:
+        return
     try:
         application.indexer.catch_up()
-        if encoder := application.stores.frame_encoder:
-            application.models.frame_encoder(encoder)
+        application.stores.vectors.optimize()
+        if not server.should_exit and (name := application.stores.frame_encoder):
+            application.models.frame_encoder(name).encode_texts(["warm"])
     except StepsightError as error:
         log.warning("%s", error)

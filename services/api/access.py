@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pydantic import SecretStr
 
 from core.settings import Settings
-from services.api.rights import LOCAL_PREFIX as LOCAL_PREFIX
 from services.api.rights import Right
 
 SESSION_SECONDS = 30 * 86_400

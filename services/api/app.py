@@ -6,11 +6,14 @@ from typing import Any
 from fastapi import FastAPI
 from prometheus_client import ProcessCollector
 
+from services import web
 from services.api import (
     alignment,
     ask,
+    doctor,
     documents,
     frames,
+    graph_exports,
     health,
     ingest,
     metrics,
@@ -41,8 +44,10 @@ ROUTERS = [
     videos.router,
     documents.router,
     tasks.router,
+    graph_exports.router,
     sessions.router,
     metrics.router,
+    doctor.router,
     health.router,
 ]
 DESCRIPTION = """Learns the steps of tasks from how-to videos and documents, then searches, answers and follows.
@@ -70,17 +75,17 @@ def create_app(application: Application, access: Access) -> FastAPI:
         version=version("stepsight"),
         description=DESCRIPTION,
         responses=RESPONSES,
+        docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.application = application
+    web.mount(app)
     for router in ROUTERS:
         app.include_router(router)
 
     def may_read(method: str, path: str) -> bool:
-        return only_reads(method, path) or only_follows(
-            method, path, lambda run: application.runs.is_unsaved(run)
-        )
+        return only_reads(method, path) or only_follows(method, path, application.runs.is_unsaved)
 
     app.add_middleware(BodySizes)
     guard(app, access, may_read)

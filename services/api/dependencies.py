@@ -8,15 +8,8 @@ from starlette.requests import HTTPConnection
 
 from core.limits import MAX_TEXT as MAX_TEXT
 from core.limits import Words as Words
+from services.api.reading import readable_application
 from services.application import Application
-
-
-def application(connection: HTTPConnection) -> Application:
-    """The application, with its indexes equal to the library."""
-    app: Application = connection.app.state.application
-    if not app.indexer.is_current:
-        app.indexer.catch_up()
-    return app
 
 
 async def application_as_it_is(connection: HTTPConnection) -> Application:
@@ -28,7 +21,7 @@ async def may_write(connection: HTTPConnection) -> bool:
     return bool(connection.state.right == "write")
 
 
-App = Annotated[Application, Depends(application)]
+App = Annotated[Application, Depends(readable_application)]
 # For routes that must answer while an index is down or being rebuilt.
 AppAsItIs = Annotated[Application, Depends(application_as_it_is)]
 MayWrite = Annotated[bool, Depends(may_write)]

@@ -65,6 +65,12 @@ def ingest(
     approved: Annotated[
         bool, typer.Option("--approved", help="The documents are the approved procedure.")
     ] = False,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="Spread decoding, transcription and embedding over this Ray cluster."
+        ),
+    ] = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -73,7 +79,9 @@ def ingest(
     if encoder and Path(encoder).is_dir():
         encoder = str(Path(encoder).resolve())
     with connect(library) as client:
-        job = client.post("/local/ingest", paths=sources, task=task, encoder=encoder, approved=approved)
+        job = client.post(
+            "/local/ingest", paths=sources, task=task, encoder=encoder, approved=approved, ray=ray
+        )
         job = watch_job(client, job)
     counts = Counter(outcome["status"] for outcome in job["files"])
     if as_json:
@@ -116,7 +124,7 @@ def watch_job(client: Client, job: Any) -> Any:
         TextColumn("{task.description}", markup=False),
     )
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("", total=1)
+        bar, told = progress.add_task("", total=1), None
         while job["state"] in ("queued", "running"):
             try:
                 job = client.get(path, wait=0.5)
@@ -124,6 +132,8 @@ def watch_job(client: Client, job: Any) -> Any:
                 job = client.call("DELETE", path)
             left = "" if job["seconds_left"] is None else f"{clock(job['seconds_left'])} left  "
             activity = "Waiting for an earlier job" if job["state"] == "queued" else job["activity"]
+            if not console.is_terminal and (activity or "").startswith("Waiting:") and activity != told:
+                say(told := activity, error=True)
             progress.update(bar, completed=job["progress"], description=left + plain(activity))
     return job
 
