@@ -1,58 +1,89 @@
-"""Frames and text in one space, through open_clip."""
+"""Frames and text in one space: an open_clip model, run in the fastest way that the device allows."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+import logging
+import os
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
-import open_clip
-import torch
+from filelock import FileLock
 from PIL.Image import Image
 
-from core.errors import BadInputError
 from core.records import Vectors
-from model.device import fast_dtype
-from model.hub import model_folder
-from model.sentences import unit_rows
+from model.clip.prepared import PreparedEncoder
+from model.hub import encoder_folder, prepared_encoders
 
-BATCH_SIZE = {"cpu": 16, "cuda": 128}
+if TYPE_CHECKING:
+    from model.clip.towers import Towers
+
+log = logging.getLogger(__name__)
+
+# Raise this when `preparing` writes something else, so that every encoder is prepared again.
+PREPARED_FORMAT = 1
 
 
-class FrameEncoder:
-    """`name` is a Hugging Face repository, a folder, or open_clip's `MODEL:PRETRAINED`."""
+class FrameEncoder(Protocol):
+    """Safe to share between threads. `batch_size` is how many frames a video should bring at a time."""
 
-    def __init__(self, name: str, device: torch.device) -> None:
-        if "/" in name or Path(name).is_dir():
-            architecture, pretrained = f"local-dir:{model_folder(name, 'open_clip*.safetensors')}", None
-        else:
-            architecture, _, pretrained = name.partition(":")
-            if (architecture, pretrained) not in open_clip.list_pretrained():
-                raise BadInputError(
-                    f"There is no encoder {name!r}. Give siglip-b16, siglip2-b16, clip-b16, clip-l14, clip-h14, "
-                    "precomputed, a Hugging Face repository, a folder, or open_clip's MODEL:PRETRAINED."
-                )
-        model, _, self._preprocess = open_clip.create_model_and_transforms(
-            architecture, pretrained, device=device
-        )
-        self._model = model.eval().requires_grad_(False)
-        self._tokenizer = open_clip.get_tokenizer(architecture)
-        self._device = device
-        self._dtype = fast_dtype(device)
-        self.batch_size = BATCH_SIZE.get(device.type, 16)
-        self.image_size: int = int(np.max(model.visual.preprocess_cfg["size"]))
-        self.logit_scale = float(model.logit_scale.exp())
+    batch_size: int
+    image_size: int
+    logit_scale: float
 
     def encode_images(self, images: Sequence[Image]) -> Vectors:
         """(len(images), d), of unit length."""
-        return self._encode(self._model.encode_image, torch.stack([self._preprocess(i) for i in images]))
 
     def encode_texts(self, texts: Sequence[str]) -> Vectors:
         """(len(texts), d), of unit length. Text past the model's context is cut."""
-        return self._encode(self._model.encode_text, self._tokenizer(list(texts)))
 
-    def _encode(self, tower: Callable[[torch.Tensor], torch.Tensor], inputs: torch.Tensor) -> Vectors:
-        half = self._dtype != torch.float32
-        with torch.inference_mode(), torch.autocast(self._device.type, self._dtype, enabled=half):
-            batches = [
-                tower(batch.to(self._device)).float().cpu() for batch in torch.split(inputs, self.batch_size)
-            ]
-        return unit_rows(torch.cat(batches).numpy())
+
+def load_encoder(name: str, device: str) -> FrameEncoder:
+    """`name` is a Hugging Face repository, a folder, or open_clip's `MODEL:PRETRAINED`."""
+    if device == "cpu" and (folder := _prepared_folder(name)).exists():
+        return PreparedEncoder(folder)
+    from model.clip.accelerated import TorchEncoder
+    from model.clip.preparing import NotPortableError
+    from model.clip.towers import Towers
+
+    towers = Towers(name, device)
+    if device == "cpu":
+        try:
+            _prepare_once(name, towers, folder)
+        except (NotPortableError, OSError) as error:
+            log.warning("%s runs in PyTorch, which is slower, since it can't be prepared: %s.", name, error)
+        else:
+            return PreparedEncoder(folder)
+    return TorchEncoder(towers)
+
+
+def _prepared_folder(name: str) -> Path:
+    """Weights that were trained again under the same name get another folder."""
+    source = encoder_folder(name)
+    files = sorted(path for path in source.glob("*") if path.is_file()) if source else []
+    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    return (
+        prepared_encoders() / hashlib.sha256(repr((PREPARED_FORMAT, name, stamps)).encode()).hexdigest()[:16]
+    )
+
+
+def _prepare_once(name: str, towers: "Towers", folder: Path) -> None:
+    """Other processes wait for the first. The folder appears whole or not at all."""
+    from model.clip.preparing import prepare
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if folder.exists():
+            return
+        log.warning("Preparing %s for the CPU; this happens once.", name)
+        draft = folder.with_suffix(".part")
+        shutil.rmtree(draft, ignore_errors=True)
+        try:
+            draft.mkdir()
+            prepare(name, towers, draft)
+            for path in draft.iterdir():
+                with path.open("r+b") as file:
+                    os.fsync(file.fileno())
+            draft.rename(folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)

@@ -41,3 +41,15 @@ def model_folder(name: str, weights: str, others: Sequence[str] = ("*.json", "*.
             f"Can't download the model {name} from Hugging Face ({cause}). "
             "Check the name and the network, or give a folder that holds the model."
         ) from error
+
+
+def encoder_folder(name: str) -> Path | None:
+    """The folder of an open_clip model; None for a name that only open_clip can look up."""
+    return model_folder(name, "open_clip*.safetensors") if "/" in name or Path(name).is_dir() else None
+
+
+def prepared_encoders() -> Path:
+    """Beside the downloaded models, so that whatever keeps those keeps these."""
+    from huggingface_hub import constants
+
+    return Path(constants.HF_ASSETS_CACHE, "stepsight")

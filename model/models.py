@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from core.encoders import CPU_DEFAULT, GPU_DEFAULT, canonical_encoder
 from core.settings import Settings
+from model.device import device_name
 from model.hub import model_folder, transformers_folder
+from model.install.trained import Trained
 from model.sentences import SentenceEncoder
 from model.voice import VoiceDetector
 
@@ -27,20 +29,22 @@ class Models:
         self._loaded: dict[str, Any] = {}
         # transformers and open_clip change process-wide state while they load a model.
         self._loading = threading.RLock()
+        self.trained = Trained(settings.library, self.device, self._loading)
 
     def device(self) -> "torch.device":
-        from model.device import choose_device
+        import torch
 
-        return choose_device(self._settings.device)
+        return torch.device(device_name(self._settings.device))
 
     def default_encoder(self) -> str:
-        return canonical_encoder(GPU_DEFAULT if self.device().type == "cuda" else CPU_DEFAULT)
+        on_gpu = device_name(self._settings.device).startswith("cuda")
+        return canonical_encoder(GPU_DEFAULT if on_gpu else CPU_DEFAULT)
 
     def frame_encoder(self, name: str) -> "FrameEncoder":
         def load() -> "FrameEncoder":
-            from model.encoder import FrameEncoder
+            from model.encoder import load_encoder
 
-            return FrameEncoder(name, self.device())
+            return load_encoder(name, device_name(self._settings.device))
 
         return self._once(f"frames:{name}", load)
 
@@ -76,7 +80,8 @@ class Models:
             if url:
                 from model.remote_mllm import RemoteMllm
 
-                return RemoteMllm(url, name, key.get_secret_value() if key else None)
+                secret = key.get_secret_value() if key else None
+                return RemoteMllm(url, name, secret, self._settings.mllm_timeout_seconds)
             from model.local_mllm import LocalMllm
 
             return LocalMllm(transformers_folder(name), self.device())

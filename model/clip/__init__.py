@@ -1,0 +1,1 @@
+"""open_clip models: in PyTorch on a GPU, and prepared for ONNX Runtime on a CPU."""
