@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from benchmarks.sequences import Recipe, Recording, load_recipes, taught_by
 from core.records import Frames
 from core.task import Span, Task
-from ingest.embedding import read_features
+from ingest.readers.features import read_features
 from ingest.readers.text import read_json
 
 NO_STEP = ""

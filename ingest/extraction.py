@@ -1,6 +1,5 @@
 """The slow part of ingest, for one media file: decoding, embedding, listening. It needs no library."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -12,15 +11,17 @@ from typing import Literal
 
 from core.encoders import PRECOMPUTED
 from core.records import Frames, Segment, Utterance
-from ingest.embedding import embed_video, read_features
-from ingest.jobs import CancelledError
+from ingest.embedding import embed_video
+from ingest.progress import CancelledError
 from ingest.readers.captions import embedded_captions
 from ingest.readers.chapters import container_chapters
+from ingest.readers.features import read_features
 from ingest.speech import transcribe
+from model.cores import cores, give_way
 from model.models import Models
 
 # One decoder keeps about two cores busy. Even on two cores, a second file fills the gaps between videos.
-FILES_AT_ONCE = min(max(2, (os.cpu_count() or 1) // 2), 8)
+FILES_AT_ONCE = min(max(2, cores() // 2), 8)
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def extract_all(
             raise CancelledError
         report(order, seconds)
 
-    pool = ThreadPoolExecutor(at_once, "extract")
+    pool = ThreadPoolExecutor(at_once, "extract", give_way)
     ahead: deque[Future[Extract]] = deque()
     try:
         for order in orders:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from core.limits import check_duration
 from core.records import Utterance
 from ingest.readers.audio import read_audio
 from ingest.readers.cues import Cue, utterances
@@ -23,6 +24,7 @@ def transcribe(
     def chunks() -> Iterator[Samples]:
         seconds = 0.0
         for chunk in read_audio(path):
+            check_duration(seconds)
             on_progress(seconds)
             seconds += len(chunk) / SAMPLE_RATE
             yield chunk

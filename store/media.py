@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,14 @@ from PIL import Image
 
 from core.clock import clock
 from core.errors import BadInputError
+from core.limits import MAX_PIXELS, check_duration, check_picture
 from store.hdr import standard_range
+from store.thinning import thinned
 
 # Only containers that hold their own data: a playlist (HLS, concat) would make FFmpeg open other files.
 CONTAINERS = "mov,matroska,avi,gif,flv,mpegts,mpeg,ogg,asf,mxf,ivf,dv"
+# FFmpeg then allocates no larger frame, whatever the stream claims.
+DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS)}
 # A header may overstate the length by a little; by more than this, the file was cut short.
 MISSING_SECONDS, MISSING_SHARE = 1.5, 0.03
 # Frames timed before earlier ones for longer than this are no glitch, and no time in the file means one frame.
@@ -34,6 +39,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         container = av.open(
             str(path.absolute()),
             metadata_errors="replace",
+            options=DECODER_OPTIONS,
             container_options={"format_whitelist": CONTAINERS},
         )
     except av.FFmpegError as error:
@@ -52,6 +58,8 @@ def picture_stream(container: InputContainer) -> VideoStream:
         if not stream.disposition & Disposition.attached_pic:
             if stream.codec_context is None:
                 raise BadInputError("The video's codec is not supported.")
+            check_picture(stream.width * float(stream.sample_aspect_ratio or 1), stream.height)
+            stream.codec_context.options |= DECODER_OPTIONS
             stream.thread_type = "AUTO"
             return stream
     raise BadInputError("The file has no picture.")
@@ -74,9 +82,10 @@ def stated_seconds(container: InputContainer) -> float | None:
 def upright(frame: av.VideoFrame, stream: VideoStream, short_side: int | None = None) -> Image.Image:
     """The frame as a player shows it: square pixels, turned and mirrored. It is never enlarged."""
     width, height = frame.width * float(stream.sample_aspect_ratio or 1), frame.height
+    check_picture(width, height)
     scale = min(1.0, short_side / min(width, height)) if short_side else 1.0
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    image: Image.Image = frame.to_image(width=size[0], height=size[1], interpolation="BICUBIC")  # type: ignore[no-untyped-call]
+    image: Image.Image = frame.to_image(width=size[0], height=size[1], interpolation="BICUBIC", threads=1)  # type: ignore[no-untyped-call]
     image = standard_range(image, frame.color_trc)
     if (display := frame.side_data.get("DISPLAYMATRIX")) is None:
         return image
@@ -112,22 +121,34 @@ class FrameSampler:
         self.seconds = 0.0
 
     def __iter__(self) -> Iterator[tuple[float, Image.Image]]:
+        check_duration(stated_seconds(self._container) or 0)
         taken = 0
         for frame, until in self._showings():
-            due = max(1, math.ceil((until - EPSILON_SECONDS) * self._rate))
+            check_duration(until)
+            due = max(1, self._due(until))
             if due > taken:
                 image = upright(frame, self._stream, self._short_side)
                 yield from ((index / self._rate, image) for index in range(taken, due))
                 taken = due
 
+    def _due(self, seconds: float) -> int:
+        """How many frames are taken before this time."""
+        return math.ceil((seconds - EPSILON_SECONDS) * self._rate)
+
+    def _is_wanted(self, since: float, until: float) -> bool:
+        return self._due(since - self._origin) < self._due(until - self._origin)
+
     def _showings(self) -> Iterator[tuple[av.VideoFrame, float]]:
-        """Each frame, with the time at which it leaves the screen."""
+        """Each frame that is decoded, with the time of the next."""
         shown, since, latest, behind_seconds = None, 0.0, 0.0, 0.0
         interval = 1 / float(self._stream.guessed_rate or 25)
-        for frame in self._decoded():
+        for frame in chain.from_iterable(
+            map(decoded, thinned(self._packets(), self._stream, self._is_wanted))
+        ):
             start = since + interval if frame.pts is None else frame.time - self._origin
             latest = max(latest, start)
-            behind_seconds = behind_seconds + interval if start < latest - interval else 0.0
+            step = max(start - since, interval)
+            behind_seconds = behind_seconds + step if start < latest - interval else 0.0
             if behind_seconds > BEHIND_SECONDS:
                 raise BadInputError(
                     f"Its clock starts again at {clock(latest)}, as when recordings are joined end to end. "
@@ -144,14 +165,14 @@ class FrameSampler:
             raise BadInputError(f"The file is cut short: it ends after {self.seconds:.0f} of {stated:.0f} s.")
         yield shown, self.seconds
 
-    def _decoded(self) -> Iterator[av.VideoFrame]:
+    def _packets(self) -> Iterator["av.Packet[Any]"]:
         for packet in self._container.demux():
             stamp = packet.dts if packet.pts is None else packet.pts
             if stamp is not None and packet.time_base:
                 end = float((stamp + (packet.duration or 0)) * packet.time_base) - self._origin
                 self.seconds = max(self.seconds, end)
             if packet.stream.index == self._stream.index:
-                yield from decoded(packet)
+                yield packet
 
 
 def frame_at(path: Path, seconds: float, short_side: int | None = None) -> Image.Image:

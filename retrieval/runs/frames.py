@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from core.errors import BadInputError
+from core.errors import BadInputError, TooLargeError
+from core.limits import MAX_PIXELS, check_picture
 from core.records import Vectors
 from model.models import Models
 from model.sentences import unit_rows
-from retrieval.runs.learning import Knowledge
+from model.stills import Stills
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from retrieval.runs.learning import Knowledge
+
 IMAGE_FORMATS = ("JPEG", "PNG", "WEBP", "BMP")
-MAX_PIXELS = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,11 @@ class Frame:
 class Embedder:
     """Embeds one stream's frames. A still screen is encoded once."""
 
-    def __init__(self, knowledge: Knowledge, models: Models) -> None:
+    def __init__(self, knowledge: "Knowledge", models: Models) -> None:
         self.dimensions = knowledge.repertoire.recogniser.dimensions
         self._encoder = models.frame_encoder(knowledge.encoder) if knowledge.encoder else None
         self.image_size = self._encoder.image_size if self._encoder else None
-        self._last: tuple[bytes, Vectors] | None = None
+        self._stills = Stills(self._encode)
 
     def embed(self, content: bytes | Sequence[float]) -> Vectors:
         if not isinstance(content, bytes):
@@ -44,14 +46,15 @@ class Embedder:
                     f"The frame has {len(content)} features, and the library's have {self.dimensions}."
                 )
             return unit_rows(np.array(content, np.float64))
-        if self._last is None or self._last[0] != content:
-            self._last = content, self._encode(content)
-        return self._last[1]
-
-    def _encode(self, content: bytes) -> Vectors:
-        if self._encoder is None:
+        if self.image_size is None:
             raise BadInputError("This library holds precomputed features: send `features`, not an image.")
-        return np.asarray(self._encoder.encode_images([open_image(content, self._encoder.image_size)])[0])
+        image = open_image(content, self.image_size)
+        scale = min(1.0, self.image_size / min(image.size))
+        return self._stills.encoded(image.resize((round(image.width * scale), round(image.height * scale))))
+
+    def _encode(self, image: "Image") -> Vectors:
+        assert self._encoder
+        return np.asarray(self._encoder.encode_images([image])[0])
 
 
 def open_image(content: bytes, short_side: int) -> "Image":
@@ -61,11 +64,10 @@ def open_image(content: bytes, short_side: int) -> "Image":
 
     try:
         image = PIL.Image.open(io.BytesIO(content), formats=IMAGE_FORMATS)
-        if image.width * image.height > MAX_PIXELS:
-            raise PIL.Image.DecompressionBombError
+        check_picture(*image.size)
         image.draft("RGB", (short_side, short_side))
         return exif_transpose(image).convert("RGB")
     except PIL.Image.DecompressionBombError as error:
-        raise BadInputError(f"The image has more than {MAX_PIXELS:,} pixels.") from error
+        raise TooLargeError(f"The image has more than {MAX_PIXELS:,} pixels.") from error
     except (OSError, ValueError, SyntaxError) as error:
         raise BadInputError("The frame is not a whole JPEG, PNG, WebP or BMP image.") from error

@@ -3,17 +3,17 @@
 import asyncio
 import base64
 import binascii
-from collections.abc import AsyncGenerator
 from contextlib import suppress
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from fastapi import APIRouter, HTTPException, Request, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, Request, WebSocket, WebSocketDisconnect
 from pydantic import Field, ValidationError, model_validator
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from core.errors import BadInputError, StepsightError
+from core.limits import MAX_FRAME_BYTES, Features
 from core.records import Record
 from retrieval.runs.frames import Frame
 from retrieval.runs.run import Run
@@ -23,15 +23,17 @@ from services.application import Application
 
 router = APIRouter()
 
-MAX_FRAME_BYTES = 16 * 2**20
 MAX_SECONDS = 1e10
-Feature = Annotated[float, Field(gt=-1e30, lt=1e30)]
 
 
 class FrameMessage(Body):
     time: float | None = Field(default=None, ge=0, le=MAX_SECONDS, description="Seconds, rising.")
-    image: str | None = Field(default=None, description="An image file in base64, or a `data:` URL of one.")
-    features: list[Feature] | None = Field(default=None, description="In place of an image, its embedding.")
+    image: str | None = Field(
+        default=None,
+        max_length=MAX_FRAME_BYTES,
+        description="An image file in base64, or a `data:` URL of one.",
+    )
+    features: Features | None = Field(default=None, description="In place of an image, its embedding.")
     finish: bool = Field(default=False, description="On the WebSocket, alone: ends the run.")
 
     @model_validator(mode="after")
@@ -60,7 +62,7 @@ async def read_frame(request: Request, time: float | None) -> Frame:
     if kind.startswith("multipart/form-data"):
         frame = await _form_frame(request)
     else:
-        body = b"".join([chunk async for chunk in _bounded(request)])
+        body = await request.body()
         sent = _message_frame(body) if body.lstrip().startswith(b"{") else Frame(body)
         if sent is None:
             raise BadInputError("To end the run, POST to its /finish.")
@@ -68,17 +70,9 @@ async def read_frame(request: Request, time: float | None) -> Frame:
     return frame if time is None else Frame(frame.content, time)
 
 
-async def _bounded(request: Request) -> AsyncGenerator[bytes, None]:
-    size = 0
-    async for chunk in request.stream():
-        if (size := size + len(chunk)) > MAX_FRAME_BYTES:
-            raise HTTPException(413, f"A frame may take at most {MAX_FRAME_BYTES >> 20} MB.")
-        yield chunk
-
-
 async def _form_frame(request: Request) -> Frame:
     try:
-        form = await MultiPartParser(request.headers, _bounded(request), max_files=1).parse()
+        form = await MultiPartParser(request.headers, request.stream(), max_files=1).parse()
     except (MultiPartException, ValueError) as error:
         raise BadInputError(f"The form can't be read: {error}") from error
     try:
