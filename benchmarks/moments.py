@@ -26,11 +26,15 @@ Found = tuple[str, float, float]
 Finder = Callable[[str], list[Found]]
 
 
-def ingest_speech(app: Application, videos: Sequence[CookingVideo], folder: Path) -> None:
+def ingest_transcripts(app: Application, videos: Sequence[CookingVideo], folder: Path) -> None:
     for video in videos:
         segments = [{"start": u.start_seconds, "end": u.end_seconds, "text": u.text} for u in video.speech]
         (folder / f"{video.name}.json").write_text(json.dumps({"segments": segments}))
     ingest(app, *sorted(folder.glob("*.json")))
+
+
+def ingest_speech(app: Application, videos: Sequence[CookingVideo], folder: Path) -> None:
+    ingest_transcripts(app, videos, folder)
     if (app.stores.graph.count("Video"), app.stores.graph.count("Task")) != (len(videos), 0):
         raise SystemExit(f"The library must hold these {len(videos)} videos and no task.")
 
