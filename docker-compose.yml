@@ -33,6 +33,11 @@ x-qdrant: &qdrant
     <<: *checked
     test: [CMD, bash, -c, *probe, "6333", /readyz]
 
+x-gpu: &gpu
+  resources:
+    reservations:
+      devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+
 services:
   api:
     build: {context: ., target: api}
@@ -45,6 +50,8 @@ services:
       STEPSIGHT_NEO4J_PASSWORD: ${STEPSIGHT_NEO4J_PASSWORD}
       STEPSIGHT_QDRANT_URL: http://qdrant:6333
       STEPSIGHT_QDRANT_KEY: ${STEPSIGHT_QDRANT_KEY}
+      STEPSIGHT_MLLM_KEY: ${STEPSIGHT_MLLM_KEY}
+      STEPSIGHT_LOG_FORMAT: ${STEPSIGHT_LOG_FORMAT:-json}
       NVIDIA_VISIBLE_DEVICES: all # Read only by the nvidia runtime.
     runtime: ${API_RUNTIME:-}
     init: true
@@ -74,8 +81,27 @@ services:
     volumes: ["qdrant:/qdrant/storage"]
     restart: unless-stopped
 
-  mllm:
+  model:
     profiles: [gpu]
+    build: {context: ., target: api}
+    command: [serve-model, --host, 0.0.0.0, --port, "8001"]
+    environment:
+      STEPSIGHT_MLLM: ${STEPSIGHT_MLLM:-}
+      STEPSIGHT_MLLM_KEY: ${STEPSIGHT_MLLM_KEY:?set it in .env (see .env.example)}
+      STEPSIGHT_LOG_FORMAT: ${STEPSIGHT_LOG_FORMAT:-json}
+    init: true
+    cap_drop: [ALL]
+    ports: ["127.0.0.1:8001:8001"]
+    volumes: ["library:/library:ro", "models:/home/stepsight/.cache"]
+    deploy: *gpu
+    healthcheck:
+      <<: *checked
+      test: [CMD, bash, -c, *probe, "8001", /healthz]
+      start_period: 30m # The first start downloads the model.
+    restart: unless-stopped
+
+  vllm:
+    profiles: [vllm]
     image: vllm/vllm-openai:v0.36.0
     user: "2000:0" # The image's own vllm user.
     command:
@@ -83,13 +109,11 @@ services:
       - --max-model-len=8192
       - --gpu-memory-utilization=0.6 # The rest is for the API's encoder.
     environment:
+      VLLM_API_KEY: ${STEPSIGHT_MLLM_KEY:?set it in .env (see .env.example)}
       VLLM_NO_USAGE_STATS: "1"
     shm_size: 4gb
-    volumes: ["mllm:/home/vllm"]
-    deploy:
-      resources:
-        reservations:
-          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+    volumes: ["vllm:/home/vllm"]
+    deploy: *gpu
     healthcheck:
       <<: *checked
       test: [CMD, bash, -c, *probe, "8000", /health]
@@ -122,6 +146,6 @@ services:
 volumes:
   library:
   models:
-  mllm:
   neo4j:
   qdrant:
+  vllm:

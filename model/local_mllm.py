@@ -1,17 +1,22 @@
 """A pretrained vision-language model in this process."""
 
-import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import torch
 from PIL.Image import Image
-from transformers import AutoModelForImageTextToText, AutoProcessor, TextIteratorStreamer
+from transformers import AutoModelForImageTextToText, AutoProcessor
 
+from core.errors import BadInputError
+from model.chat import Conversation, Message, Picture, Reply
 from model.device import fast_dtype
-from model.mllm import MAX_NEW_TOKENS
+from model.mllm import MAX_NEW_TOKENS, Line
+
+MAX_PICTURES = 32
 
 
 class LocalMllm:
@@ -24,40 +29,66 @@ class LocalMllm:
         self._processor.image_processor.do_image_splitting = False
         self._model: Any = AutoModelForImageTextToText.from_pretrained(folder, dtype=self._dtype)
         self._model.to(device).eval()
-        self._worker = ThreadPoolExecutor(1, "mllm")
+        self._worker, self._line = ThreadPoolExecutor(1, "mllm"), Line()
         self.most_frames = 1 if device.type == "cpu" else 4
 
     def stream(self, prompt: str, frames: Sequence[Image]) -> Generator[str, None, None]:
-        streamer = TextIteratorStreamer(self._processor.tokenizer, skip_prompt=True, skip_special_tokens=True)
-        stopped = threading.Event()
-        generating = self._worker.submit(self._generate, prompt, frames, streamer, stopped)
-        try:
-            yield from streamer
-            generating.result()
-        finally:
-            stopped.set()
+        pieces: SimpleQueue[str | None] = SimpleQueue()
+        message, reply = (
+            Message("user", [*(Picture(frame.copy) for frame in frames), prompt]),
+            Reply(pieces.put),
+        )
+        with self._line.place():
+            answering = self._worker.submit(self.answer, Conversation([message], MAX_NEW_TOKENS), reply)
+            answering.add_done_callback(lambda _: pieces.put(None))
+            try:
+                while (piece := pieces.get()) is not None:
+                    yield piece
+                answering.result()
+            finally:
+                reply.stopped.set()
 
-    def _generate(
-        self, prompt: str, frames: Sequence[Image], streamer: Any, stopped: threading.Event
-    ) -> None:
-        try:
-            # Words from a file must not pass for the model's own markers, such as <image>.
-            for marker in self._processor.tokenizer.get_added_vocab():
-                prompt = prompt.replace(marker, f"{marker[0]} {marker[1:]}") if marker.strip() else prompt
-            content = [*({"type": "image"} for _ in frames), {"type": "text", "text": prompt}]
-            text = self._processor.apply_chat_template(
-                [{"role": "user", "content": content}], add_generation_prompt=True
+    def answer(self, conversation: Conversation, reply: Reply) -> None:
+        inputs = self._inputs(conversation.messages)
+        reply.prompt_tokens = inputs["input_ids"].shape[1]
+        context = self._model.config.get_text_config().max_position_embeddings
+        if reply.prompt_tokens + conversation.most_tokens > context:
+            raise BadInputError(
+                f"The messages take {reply.prompt_tokens:,} tokens and the answer up to "
+                f"{conversation.most_tokens:,}, but the model's context is {context:,}."
             )
-            inputs = self._processor(
-                text=text, images=[list(frames)] if frames else None, return_tensors="pt"
-            )
-            self._model.generate(
-                **inputs.to(self._device, self._dtype),
-                max_new_tokens=MAX_NEW_TOKENS,
-                do_sample=False,
-                streamer=streamer,
-                stopping_criteria=[lambda ids, *_, **__: torch.tensor([stopped.is_set()], device=ids.device)],
-            )
-        except BaseException:
-            streamer.end()
-            raise
+        decode = partial(self._processor.tokenizer.decode, skip_special_tokens=True)
+
+        def take(tokens: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
+            reply.add(int(tokens[0, -1]), decode)
+            return torch.tensor([reply.stopped.is_set()], device=tokens.device)
+
+        heat = conversation.temperature
+        self._model.generate(
+            **inputs.to(self._device, self._dtype),
+            **({"do_sample": True, "temperature": heat} if heat else {"do_sample": False}),
+            max_new_tokens=conversation.most_tokens,
+            stopping_criteria=[take],
+        )
+        reply.end()
+
+    def _inputs(self, messages: Sequence[Message]) -> Any:
+        pictures = [part for message in messages for part in message.parts if isinstance(part, Picture)]
+        if len(pictures) > MAX_PICTURES:
+            raise BadInputError(f"The pretrained model takes at most {MAX_PICTURES} images.")
+        turns = [{"role": m.role, "content": [self._content(part) for part in m.parts]} for m in messages]
+        return self._processor(
+            text=self._processor.apply_chat_template(turns, add_generation_prompt=True),
+            images=[[picture.open() for picture in pictures]] if pictures else None,
+            return_tensors="pt",
+        )
+
+    def _content(self, part: object) -> dict[str, str]:
+        if isinstance(part, Picture):
+            return {"type": "image"}
+        if not isinstance(part, str):
+            raise BadInputError("The pretrained model takes images, not `features`.")
+        # Words from a file or a caller must not pass for the model's own markers, such as <image>.
+        for marker in self._processor.tokenizer.get_added_vocab():
+            part = part.replace(marker, f"{marker[0]} {marker[1:]}") if marker.strip() else part
+        return {"type": "text", "text": part}

@@ -1,11 +1,17 @@
 """What `ask` needs of a multimodal language model."""
 
-from collections.abc import Generator, Sequence
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Protocol
 
 from PIL.Image import Image
 
+from core.errors import BusyError
+
 MAX_NEW_TOKENS = 96
+# Each holds one of the server's 40 threads, and calls that need no MLLM must still find one.
+MAX_QUESTIONS = 16
 
 
 class Mllm(Protocol):
@@ -15,3 +21,21 @@ class Mllm(Protocol):
 
     def stream(self, prompt: str, frames: Sequence[Image]) -> Generator[str, None, None]:
         """The answer in pieces, greedily decoded. Closing the generator stops the model."""
+
+
+class Line:
+    """The questions that one model is answering or has waiting."""
+
+    def __init__(self) -> None:
+        self._places = threading.Semaphore(MAX_QUESTIONS)
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        if not self._places.acquire(blocking=False):
+            raise BusyError(
+                f"The MLLM has {MAX_QUESTIONS} questions waiting, which is the limit. Ask again later."
+            )
+        try:
+            yield
+        finally:
+            self._places.release()

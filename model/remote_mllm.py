@@ -2,7 +2,10 @@
 
 import base64
 import io
-from collections.abc import Generator, Sequence
+import json
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 
 import httpx2
 import openai
@@ -10,44 +13,73 @@ from openai.types.chat import ChatCompletionContentPartParam
 from PIL.Image import Image
 
 from core.errors import UnavailableError
-from model.mllm import MAX_NEW_TOKENS
+from model.mllm import MAX_NEW_TOKENS, Line
+
+CONNECT_SECONDS = 3
 
 
 class RemoteMllm:
     most_frames = 4
 
-    def __init__(self, url: str, model: str, key: str | None) -> None:
+    def __init__(self, url: str, model: str, key: str | None, timeout_seconds: float) -> None:
+        timeout = httpx2.Timeout(timeout_seconds, connect=min(CONNECT_SECONDS, timeout_seconds))
         # With no key given, the client would send OPENAI_API_KEY to this URL.
-        self._client = openai.OpenAI(
-            base_url=url, api_key=key or "none", timeout=httpx2.Timeout(120, connect=5), max_retries=0
-        )
-        self._model = model
+        self._client = openai.OpenAI(base_url=url, api_key=key or "none", timeout=timeout, max_retries=0)
+        self._model, self._timeout_seconds = model, timeout_seconds
+        self._line, self._trial, self._stalled = Line(), threading.Lock(), False
 
     def stream(self, prompt: str, frames: Sequence[Image]) -> Generator[str, None, None]:
         content: list[ChatCompletionContentPartParam] = [
             {"type": "image_url", "image_url": {"url": _data_url(frame)}} for frame in frames
         ]
         content.append({"type": "text", "text": prompt})
-        try:
-            with self._client.chat.completions.create(
+        with (
+            self._line.place(),
+            self._watched(),
+            self._client.chat.completions.create(
                 model=self._model,
                 messages=[{"role": "user", "content": content}],
                 max_tokens=MAX_NEW_TOKENS,
                 temperature=0,
                 stream=True,
-            ) as chunks:
-                for chunk in chunks:
-                    if chunk.choices and chunk.choices[0].delta.content:
-                        yield chunk.choices[0].delta.content
+            ) as chunks,
+        ):
+            for chunk in chunks:
+                if chunk.choices and chunk.choices[0].delta.content:
+                    yield chunk.choices[0].delta.content
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        """Names the fault. After a stall, one question at a time tries again and the others fail at once."""
+        silent = UnavailableError(
+            f"The MLLM said nothing for {self._timeout_seconds:g} s. Check the server at STEPSIGHT_MLLM_URL or, "
+            "if it is only slow, raise STEPSIGHT_MLLM_TIMEOUT_SECONDS."
+        )
+        on_trial, stalled = self._stalled, False
+        if on_trial and not self._trial.acquire(blocking=False):
+            raise silent
+        try:
+            yield
         except openai.APIStatusError as error:
+            remedy = (
+                "It is busy: ask again later."
+                if error.status_code == 429
+                else "Check STEPSIGHT_MLLM, STEPSIGHT_MLLM_URL and STEPSIGHT_MLLM_KEY."
+            )
             raise UnavailableError(
-                f"The MLLM answered {error.status_code} for the model {self._model!r}. "
-                "Check STEPSIGHT_MLLM, STEPSIGHT_MLLM_URL and STEPSIGHT_MLLM_KEY."
+                f"The MLLM answered {error.status_code} for the model {self._model!r}. {remedy}"
             ) from error
-        except (openai.APIError, httpx2.TransportError) as error:
+        except (openai.APIError, httpx2.RequestError, json.JSONDecodeError) as error:
+            cause = error if isinstance(error, httpx2.RequestError) else error.__cause__
+            if stalled := isinstance(cause, httpx2.ReadTimeout | httpx2.WriteTimeout):
+                raise silent from error
             raise UnavailableError(
-                "The MLLM can't be reached. Check that it runs at STEPSIGHT_MLLM_URL."
+                "The MLLM can't be reached, or broke off its answer. Check that it runs at STEPSIGHT_MLLM_URL."
             ) from error
+        finally:
+            self._stalled = stalled
+            if on_trial:
+                self._trial.release()
 
 
 def _data_url(frame: Image) -> str:

@@ -60,7 +60,8 @@ class Watch:
         self._since: dict[tuple[str, str], float] = {}
         self._warned: set[str] = set()
 
-    def advise(self, estimate: Estimate) -> Advice:
+    def advise(self, estimate: Estimate, foreseen: Prediction | None = None) -> Advice:
+        """`foreseen` is a model's prediction, to be given in place of the graph's."""
         if estimate.task is None:
             self._since = {}
             return Advice(None)
@@ -74,7 +75,7 @@ class Watch:
             sure = []
         self._since = {(m.kind, m.step): self._since.get((m.kind, m.step), estimate.time) for m in sure}
         standing = (m for m in sure if estimate.time - self._since[m.kind, m.step] >= HOLD_SECONDS)
-        return Advice(prediction, tuple(m for m in standing if self.is_news(m)))
+        return Advice(foreseen or prediction, tuple(m for m in standing if self.is_news(m)))
 
     def is_news(self, mistake: Mistake) -> bool:
         """True the first time it is asked about a mistake's steps."""

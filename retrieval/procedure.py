@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from core.errors import ConflictError
-from core.mistakes import Kind, Mistake, find_mistakes, usual_order
-from core.prediction import predict
+from core.mistakes import Kind, Mistake
 from core.records import Record
 from core.routine import Routine
+from model.advisers import Adviser
 from retrieval.step_lists import MAX_HINTS, Reading, read_steps
 from store.step_names import known_steps, suggestion
 from store.stores import Stores
@@ -56,10 +56,12 @@ class CheckView(AboutTask):
     )
 
 
-def predict_steps(stores: Stores, history: Sequence[str], task: str | None, horizon: int) -> PredictionView:
+def predict_steps(
+    stores: Stores, adviser: Adviser, history: Sequence[str], task: str | None, horizon: int
+) -> PredictionView:
     reading = _read(stores, history, task)
     routine, names = reading.routine, reading.routine.task.steps
-    prediction = predict(routine, known_steps(stores.library, routine.task, history), horizon)
+    prediction = adviser.predict(routine, known_steps(stores.library, routine.task, history), horizon)
     return PredictionView(
         **dict(_about(reading)),
         next=[
@@ -74,13 +76,15 @@ def predict_steps(stores: Stores, history: Sequence[str], task: str | None, hori
     )
 
 
-def check_steps(stores: Stores, steps: Sequence[str], task: str | None, finished: bool) -> CheckView:
+def check_steps(
+    stores: Stores, adviser: Adviser, steps: Sequence[str], task: str | None, finished: bool
+) -> CheckView:
     reading = _read(stores, steps, task)
-    mistakes = find_mistakes(reading.routine, reading.steps, finished)
+    mistakes, usual_order = adviser.check(reading.routine, reading.steps, finished)
     return CheckView(
         **dict(_about(reading)),
         mistakes=[_view(reading.routine, m, hint=count < MAX_HINTS) for count, m in enumerate(mistakes)],
-        usual_order=usual_order(reading.routine, reading.steps),
+        usual_order=usual_order,
     )
 
 

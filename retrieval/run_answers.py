@@ -1,4 +1,4 @@
-"""Answers about a run, from its tracked path and with no language model."""
+"""Answers about a run, from its path. Their words are fixed; a trained model may choose the steps ahead."""
 
 import re
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ import numpy as np
 
 from core import reasons
 from core.mistakes import find_mistakes
-from core.prediction import Prediction, predict
 from core.routine import Routine
+from model.advisers import Adviser
 from model.prototypes import Embed
 from model.watch import SURE_OF_STEP, sureness
 from retrieval.runs.questions import RunQuestion, read_run_question
@@ -19,6 +19,7 @@ from retrieval.words import stems
 # MiniLM's cosine between a step's name and a rewording of it.
 SAME_STEP_COSINE = 0.55
 SURE = 0.6
+HORIZON = 5
 
 
 @dataclass(frozen=True)
@@ -29,18 +30,20 @@ class RunAnswer:
     step: str | None = None
 
 
-def answer_from_run(situation: Situation | None, question: str, embed: Embed) -> RunAnswer | None:
+def answer_from_run(
+    situation: Situation | None, adviser: Adviser, question: str, embed: Embed
+) -> RunAnswer | None:
     """None if the question is not about the run. `embed` is the sentence encoder."""
     asked = read_run_question(question)
     if asked is None:
         return None
     if situation is None:
         return RunAnswer("This run has had no frame yet.")
-    if situation.routine is None or situation.prediction is None:
+    if situation.routine is None:
         return RunAnswer(
             "I can't tell which task this is. If it is in the library, start a run with its name."
         )
-    answers = _Answers(situation, situation.routine, situation.prediction)
+    answers = _Answers(situation, situation.routine, adviser)
     if asked.step:
         return answers.about(asked, embed)
     general = {"missed": answers.missed, "doing": answers.doing, "next": answers.next, "left": answers.left}
@@ -48,11 +51,12 @@ def answer_from_run(situation: Situation | None, question: str, embed: Embed) ->
 
 
 class _Answers:
-    def __init__(self, situation: Situation, routine: Routine, prediction: Prediction) -> None:
-        self._estimate, self._routine, self._prediction = situation.estimate, routine, prediction
+    def __init__(self, situation: Situation, routine: Routine, adviser: Adviser) -> None:
+        self._estimate, self._routine, self._adviser = situation.estimate, routine, adviser
         self._path = situation.estimate.path
         self._ended = situation.ended
-        self._finished = situation.ended or not prediction.plan
+        self._plan = adviser.predict(routine, self._path, HORIZON).plan
+        self._finished = situation.ended or not self._plan
 
     def doing(self) -> RunAnswer:
         estimate, task = self._estimate, self._routine.task.name
@@ -64,14 +68,14 @@ class _Answers:
         return RunAnswer(state + last)
 
     def next(self) -> RunAnswer:
-        plan = self._prediction.plan
+        plan = self._plan
         if not plan:
             return self.left()
         after = f"After {self._name(self._path[-1])}, next" if self._path else "The first step"
         return RunAnswer(f"{after} is {self._name(plan[0])}.{self._skipped()}", plan[0])
 
     def left(self) -> RunAnswer:
-        plan = predict(self._routine, self._path, len(self._routine.ids)).plan
+        plan = self._rest()
         if plan:
             return RunAnswer(f"Still to do: {self._names(plan)}.{self._skipped()}", plan[0])
         last = self._estimate.step
@@ -114,7 +118,7 @@ class _Answers:
         )
 
     def _should(self, step: str) -> RunAnswer:
-        name, routine, plan = self._name(step), self._routine, self._prediction.plan
+        name, routine, plan = self._name(step), self._routine, self._plan
         if step == self._estimate.step:
             return RunAnswer(f"Yes, you are on {name} now.", step)
         if step in self._path and step not in plan:
@@ -123,7 +127,7 @@ class _Answers:
         for mistake in find_mistakes(routine, (*self._path, step)):
             if mistake.kind == "wrong_step" and mistake.index == len(self._path):
                 return RunAnswer(f"No. {mistake.reason}", step)
-        ahead = predict(routine, self._path, len(routine.ids)).plan
+        ahead = self._rest()
         if needs := [
             s for s in ahead if s not in self._path and routine.ordering.before[routine.numbers[s], number]
         ]:
@@ -139,6 +143,9 @@ class _Answers:
         if next(known.optional for known in self._routine.graph.steps if known.id == step):
             return RunAnswer(f"Yes, {self._name(step)} is optional.", step)
         return RunAnswer(f"No, {self._name(step)} is part of the task.", step)
+
+    def _rest(self) -> tuple[str, ...]:
+        return self._adviser.predict(self._routine, self._path, len(self._routine.ids)).plan
 
     def _missing(self) -> list[str]:
         mistakes = find_mistakes(self._routine, self._path, self._finished)

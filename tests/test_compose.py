@@ -16,11 +16,19 @@ def test_every_port_is_published_on_loopback_by_default():
     assert hosts == {"127.0.0.1"}
 
 
-@pytest.mark.parametrize("secret", ["STEPSIGHT_API_KEY", "STEPSIGHT_NEO4J_PASSWORD", "STEPSIGHT_QDRANT_KEY"])
+@pytest.mark.parametrize(
+    "secret", ["STEPSIGHT_API_KEY", "STEPSIGHT_NEO4J_PASSWORD", "STEPSIGHT_QDRANT_KEY", "STEPSIGHT_MLLM_KEY"]
+)
 def test_compose_demands_each_secret_and_has_no_default(secret):
     assert set(re.findall(rf"\$\{{{secret}(:?[-?])", TEXT)) == {":?"}
 
 
-def test_the_api_is_given_only_settings_that_exist():
-    given = {name for name in SERVICES["api"]["environment"] if name.startswith("STEPSIGHT_")}
+@pytest.mark.parametrize("service", [name for name in SERVICES if not name.startswith("test")])
+def test_no_service_starts_without_a_secret(service):
+    assert any(re.search(r"_(KEY|PASSWORD):\?", value) for value in SERVICES[service]["environment"].values())
+
+
+@pytest.mark.parametrize("service", ["api", "model"])
+def test_stepsight_is_given_only_settings_that_exist(service):
+    given = {name for name in SERVICES[service]["environment"] if name.startswith("STEPSIGHT_")}
     assert given <= {f"STEPSIGHT_{field.upper()}" for field in Settings.model_fields}

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from core.errors import BadInputError, ConflictError
 from core.mistakes import Mistake, find_mistakes, usual_order_chance
@@ -11,7 +12,7 @@ from core.prediction import RECENT_STEPS, Chances, Prediction, predict
 from core.routine import Routine
 from core.task import Task
 from model.install import prompts
-from model.install.fusion import fuse, likeliest
+from model.install.fusion import Weights, fuse, likeliest
 from model.install.network import Network
 from model.install.prompts import Hint, Kind, hint_text, named, question
 from model.install.stream import Sight, sight_of
@@ -118,3 +119,18 @@ def judge(
             reason = f'The model finds that "{routine.task.steps[known[at]]}" does not belong here.'
             found.append(Mistake("wrong_step", places[at], known[at], reason, chances[at]))
     return sorted(found, key=lambda mistake: mistake.index), usual
+
+
+@dataclass(frozen=True)
+class ModelAdviser:
+    sight: Sight
+    weights: Weights
+
+    def predict(self, routine: Routine, history: Sequence[str], horizon: int) -> Prediction:
+        require(self.sight.network, routine.task)
+        hint = prompts.history_hint(routine, history, self.sight.network.config.graph)
+        return foresee(self.sight, hint, routine, history, horizon, self.weights.next)
+
+    def check(self, routine: Routine, steps: Sequence[str], finished: bool) -> tuple[list[Mistake], bool]:
+        require(self.sight.network, routine.task)
+        return judge(self.sight.network, routine, steps, finished, self.weights.order)

@@ -44,8 +44,8 @@ class Follower:
         self._foreseen: tuple[Hint, Prediction] | None = None
 
     def update(self, time: float, vector: Vectors, encode: Callable[[], Tensor] | None = None) -> Estimate:
-        """Takes the next frame. `encode` gives its grid, to a network that reads pixels, when a turn is due."""
-        if self._take(time, encode or (lambda: torch.tensor(vector, dtype=torch.float32))):
+        """Takes the next frame. `encode` gives its (1, N, D) grid when a network that reads pixels wants it."""
+        if self._take(time, encode or (lambda: torch.tensor(vector[None], dtype=torch.float32))):
             self._task_chances, self._step_chances = {}, {}
         if self._tracker is None:
             return self._alone(time)
@@ -76,7 +76,7 @@ class Follower:
         count = math.floor((time - due) / apart + EARLY_SHARE) + 1
         if count < 1:
             return False
-        frame = encode()
+        frame = encode()[0]
         for _ in range(min(count - 1, self._config.context_frames)):
             self.stream.add(self.stream.frames[-1])
         self.stream.add(frame)

@@ -22,6 +22,10 @@ class Sight:
     def __init__(self, network: Network, memory: Memory, unread: Tensor, open_clip: Tensor) -> None:
         self.network, self.held, self._open_clip = network, (memory, unread), open_clip
 
+    def __len__(self) -> int:
+        """In tokens."""
+        return len(self.held[0]) + len(self.held[1]) + len(self._open_clip)
+
     def choose(self, text: str, answers: Mapping[K, str]) -> tuple[dict[K, float], "Sight"]:
         """The chance of each answer to `text`, and a sight in which the next words go on from `text`."""
         (memory, unread), vocabulary = self.held, self.network.vocabulary

@@ -15,19 +15,24 @@ if TYPE_CHECKING:
 
 
 class Trained:
-    """`loading` is held while any model of the process loads."""
+    """`loading` is held while any model of the process loads. `checkpoint` stands in for the library's."""
 
     def __init__(
-        self, library: Path, device: Callable[[], "torch.device"], loading: AbstractContextManager[object]
+        self,
+        library: Path,
+        device: Callable[[], "torch.device"],
+        loading: AbstractContextManager[object],
+        checkpoint: Path | None = None,
     ) -> None:
         self._library, self._device, self._loading = library, device, loading
+        self._checkpoint = checkpoint
         self._network: tuple[tuple[int, int], Network] | None = None
         self._encoders: dict[str, GridEncoder] = {}
 
     def network(self) -> "Network":
         from model.install.checkpoint import checkpoint_in, load_checkpoint
 
-        path = checkpoint_in(self._library)
+        path = self._checkpoint or checkpoint_in(self._library)
         try:
             file = path.stat()
         except FileNotFoundError as error:

@@ -49,7 +49,7 @@ class Answer(Record):
     answer: str
     answered: bool = Field(default=True, description="False when the library holds no evidence.")
     origin: Literal["graph", "evidence", "model", "run", "none"] = Field(
-        description="Whose words these are: the graph's, a quotation, the MLLM's (checked), or the run's."
+        description="Whose words these are: the graph's, a quotation, a model's (checked), or the run's."
     )
     citations: list[Citation] = Field(default_factory=list)
     context: ContextView | None = None

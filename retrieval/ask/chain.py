@@ -8,6 +8,7 @@ from langchain_core.runnables import Runnable, RunnableLambda
 from PIL.Image import Image
 
 from core.clock import clock
+from model.advisers import Adviser
 from model.models import Models
 from retrieval.ask.answers import NO_EVIDENCE, Answer, Citation
 from retrieval.ask.findings import SURE_SCORE, Findings, find
@@ -18,7 +19,7 @@ from retrieval.ask.questions import read_question
 from retrieval.ask.quoting import quote, quoted_passages
 from retrieval.ask.speaking import checked_sentences, cited_frames, fits_frames, write_prompt
 from retrieval.ask.supplies import list_supplies
-from retrieval.context import GraphContext, graph_context
+from retrieval.context import graph_context
 from retrieval.search import search
 from retrieval.words import shortened
 from store.stores import Stores
@@ -28,19 +29,20 @@ RETRIEVED_VIDEOS = 5
 
 @dataclass(frozen=True)
 class Inquiry:
-    """`frame` is what a live run's camera sees now."""
+    """`frame` is what a live run's camera sees now. `adviser` is the trained model, if it is to answer."""
 
     question: str
     scope: Scope = field(default_factory=Scope)
     graph: Literal["library", "retrieved"] = "library"
     frame: Image | None = None
+    adviser: Adviser | None = None
 
 
 @dataclass(frozen=True)
 class Case:
     inquiry: Inquiry
     findings: Findings
-    context: GraphContext | None = None
+    order: OrderAnswers | None = None
 
 
 class Asker:
@@ -68,13 +70,13 @@ class Asker:
             videos = [result.video_id for result in found.results]
         step = best.step_id or self._step_spoken_in(best)
         if best.kind == "task" and (number := case.findings.question.ordinal) is not None:
-            steps = OrderAnswers(
-                self._stores, graph_context(self._stores, best.task_id, None, videos)
-            ).in_order()
-            if not 1 <= number <= len(steps):
+            order = OrderAnswers(self._stores, graph_context(self._stores, best.task_id, None, videos))
+            if not 1 <= number <= len(steps := order.in_order()):
                 return Case(case.inquiry, Findings(case.findings.question))
-            step = steps[number - 1]
-        return replace(case, context=graph_context(self._stores, best.task_id, step, videos))
+            context = graph_context(self._stores, best.task_id, steps[number - 1], videos)
+            return replace(case, order=order.about(context))
+        context = graph_context(self._stores, best.task_id, step, videos)
+        return replace(case, order=OrderAnswers(self._stores, context))
 
     def _step_spoken_in(self, passage: Passage) -> str | None:
         said = passage.citation
@@ -91,32 +93,30 @@ class Asker:
         )
 
     def _respond(self, case: Case) -> Iterator[str | Answer]:
-        question, evidence, context = case.findings.question, case.findings.evidence, case.context
+        question, evidence, order = case.findings.question, case.findings.evidence, case.order
         if question.intent == "show":
             yield self._show(case)
         elif not evidence:
             yield from self._describe(case)
         elif question.intent in ("after", "before", "first", "last", "steps", "place"):
-            has_order = (
-                context and context.graph.steps and (context.step or evidence[0].passage.kind == "task")
-            )
-            yield (
-                OrderAnswers(self._stores, context).answer(question.intent)
-                if context and has_order
-                else NO_EVIDENCE
-            )
-        elif context and question.intent in ("tools", "ingredients"):
-            yield list_supplies(self._stores, context, tools=question.intent == "tools")
-        elif context and context.step and evidence[0].passage.kind == "task":
-            yield OrderAnswers(self._stores, context).describe(context.step)
+            has_steps = order and order.context.graph.steps
+            if order and has_steps and (order.context.step or evidence[0].passage.kind == "task"):
+                adviser = case.inquiry.adviser
+                yield (adviser and order.foreseen(question.intent, adviser)) or order.answer(question.intent)
+            else:
+                yield NO_EVIDENCE
+        elif order and question.intent in ("tools", "ingredients"):
+            yield list_supplies(self._stores, order, tools=question.intent == "tools")
+        elif order and order.context.step and evidence[0].passage.kind == "task":
+            yield order.describe(order.context.step)
         else:
             yield from self._explain(case)
 
     def _show(self, case: Case) -> Answer:
-        evidence, moments, context = case.findings.evidence, case.findings.moments, case.context
+        evidence, moments, order = case.findings.evidence, case.findings.moments, case.order
         best = evidence[0].passage if evidence and (evidence[0].score >= SURE_SCORE or not moments) else None
-        if best and best.kind != "speech" and context and context.step and context.clips:
-            return OrderAnswers(self._stores, context).show(context.step)
+        if best and best.kind != "speech" and order and order.context.step and order.context.clips:
+            return order.show(order.context.step)
         if moments:
             places = ", ".join(f"{m.place}-{clock(m.end or 0)} [{n}]" for n, m in enumerate(moments, 1))
             said = moments[0].text
@@ -124,17 +124,17 @@ class Asker:
             return Answer(answer=text, origin="evidence", citations=list(moments))
         if best is None or best.kind == "task":
             return NO_EVIDENCE
-        quoted = quote(self._stores, case.findings, context)
+        quoted = quote(case.findings, order)
         unseen = "No video shows it. " if best.kind == "instruction" else ""
         return quoted.model_copy(update={"answer": unseen + quoted.answer})
 
     def _explain(self, case: Case) -> Iterator[str | Answer]:
         """The model's words, if the best passage bears them out; otherwise the evidence itself."""
-        question, quoted = case.findings.question, quote(self._stores, case.findings, case.context)
+        question, quoted = case.findings.question, quote(case.findings, case.order)
         passages = quoted_passages(case.findings)
         citations = list(quoted.citations)
-        if case.context and case.context.step:
-            clips = OrderAnswers(self._stores, case.context).citations(case.context.step)
+        if case.order and case.order.context.step:
+            clips = case.order.citations(case.order.context.step)
             citations += [clip for clip in clips if clip.kind == "segment" and clip not in citations]
         prompt = write_prompt(question.text, [passage.text for passage in passages], quoted.context)
 

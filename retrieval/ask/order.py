@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from itertools import pairwise
 
 from core.clock import clock
+from model.advisers import Adviser
 from retrieval.ask.answers import Answer, Citation, cite_clip, cite_instruction, context_view
 from retrieval.ask.intents import Intent
 from retrieval.context import GraphContext
@@ -21,7 +23,7 @@ class OrderAnswers:
     """An approved document decides; otherwise the videos do, and where they are silent, any document."""
 
     def __init__(self, stores: Stores, context: GraphContext) -> None:
-        self._stores, self._context, self._graph, self._names = stores, context, context.graph, context.names
+        self._stores, self.context, self._graph, self._names = stores, context, context.graph, context.names
         self._instructions = [
             i for i in stores.graph.instructions(self._graph.id) if i.step_id in self._names
         ]
@@ -32,16 +34,35 @@ class OrderAnswers:
             order for procedure in procedures if procedure.approved for order in procedure.orders
         ]
 
+    def about(self, context: GraphContext) -> "OrderAnswers":
+        """For another step of the same graph, with nothing looked up again."""
+        moved = copy(self)
+        moved.context = context
+        return moved
+
+    def foreseen(self, intent: Intent, adviser: Adviser) -> Answer | None:
+        """The trained model's first or next step, among those that the graph allows. None if it has no say."""
+        step, order = self.context.step if intent == "after" else None, self.in_order()
+        if self.context.videos is not None or not (step or intent == "first"):
+            return None
+        history = order[: order.index(step) + 1] if step in order else [step] if step else []
+        plan = adviser.predict(self._stores.routine(self._graph.id), history, 1).plan
+        if not plan or plan[0] not in self._names:
+            return None
+        place = f'after "{shortened(self._names[step], ANCHOR_WORDS)}"' if step else "first"
+        text = f'In {self._graph.name}, the model expects "{self._step(plan[0])}" {place} [1].'
+        return self._answer(text, self.citations(plan[0])).model_copy(update={"origin": "model"})
+
     def answer(self, intent: Intent) -> Answer:
         if intent in ("first", "last"):
             return self._edge(intent)
-        if intent in ("after", "before") and self._context.step:
-            return self._neighbour(self._context.step, forward=intent == "after")
-        return self._place(self._context.step) if intent == "place" and self._context.step else self._steps()
+        if intent in ("after", "before") and self.context.step:
+            return self._neighbour(self.context.step, forward=intent == "after")
+        return self._place(self.context.step) if intent == "place" and self.context.step else self._steps()
 
     def citations(self, step: str, beside: Sequence[Clip] = (), offset: int = 0) -> list[Citation]:
         """A clip of the step, if possible `offset` places from one of `beside`, and its instruction."""
-        videos, wanted = self._context.videos, {(clip.video_id, clip.position + offset) for clip in beside}
+        videos, wanted = self.context.videos, {(clip.video_id, clip.position + offset) for clip in beside}
         clips = [
             c for c in self._stores.graph.clips_of_steps([step]) if videos is None or c.video_id in videos
         ]
@@ -73,7 +94,7 @@ class OrderAnswers:
         (best, count), *others = sorted(
             options.items(), key=lambda option: (-option[1], -documented[option[0]])
         )
-        citations = self.citations(best, self._context.clips, 1 if forward else -1)
+        citations = self.citations(best, self.context.clips, 1 if forward else -1)
         text = (
             f'In {self._graph.name}, {"after" if forward else "before"} {anchor} comes "{self._step(best)}"'
         )
@@ -81,7 +102,7 @@ class OrderAnswers:
         if others and others[0][1] >= ALTERNATIVE_SHARE * options.total():
             other = others[0][0]
             text += f' Or "{shortened(self._names[other], ANCHOR_WORDS)}" [{len(citations) + 1}].'
-            citations += self.citations(other, self._context.clips, 1 if forward else -1)[:1]
+            citations += self.citations(other, self.context.clips, 1 if forward else -1)[:1]
         if at_edge > count:
             text += f" More often, the task {'ends' if forward else 'begins'} with it."
         return self._answer(text, citations)
@@ -146,7 +167,7 @@ class OrderAnswers:
         )
 
     def show(self, step: str) -> Answer:
-        clips = list({clip.video_id: clip for clip in reversed(self._context.clips)}.values())[::-1][:3]
+        clips = list({clip.video_id: clip for clip in reversed(self.context.clips)}.values())[::-1][:3]
         citations = [cite_clip(clip, self._graph.name, self._names[step]) for clip in clips]
         places = ", ".join(
             f"{c.video} at {clock(c.start)}-{clock(c.end)} [{n}]" for n, c in enumerate(clips, 1)
@@ -157,4 +178,4 @@ class OrderAnswers:
         return shortened(self._names[step], STEP_WORDS).removesuffix(".")
 
     def _answer(self, text: str, citations: list[Citation]) -> Answer:
-        return Answer(answer=text, origin="graph", citations=citations, context=context_view(self._context))
+        return Answer(answer=text, origin="graph", citations=citations, context=context_view(self.context))

@@ -5,9 +5,7 @@ from retrieval.ask.findings import Findings
 from retrieval.ask.order import OrderAnswers
 from retrieval.ask.passages import Passage
 from retrieval.ask.questions import Question
-from retrieval.context import GraphContext
 from retrieval.words import shortened, stems
-from store.stores import Stores
 
 # A second passage that scores this near to the best may be the one that is wanted.
 RUNNER_UP = 1.5
@@ -26,12 +24,12 @@ def quoted_passages(findings: Findings) -> list[Passage]:
     return [best.passage, *close[:1]]
 
 
-def quote(stores: Stores, findings: Findings, context: GraphContext | None) -> Answer:
+def quote(findings: Findings, order: OrderAnswers | None) -> Answer:
     passages = quoted_passages(findings)
     citations: list[Citation] = []
     spare, quotes = QUOTED_WORDS, []
     for index, passage in enumerate(passages):
-        if citation := _citation(stores, passage, context):
+        if citation := _citation(passage, order):
             later = sum(min(len(p.text.split()), QUOTED_WORDS // 3) for p in passages[index + 1 :])
             words = _excerpt(findings.question, passage.text, spare - later)
             spare -= len(words.split())
@@ -40,13 +38,13 @@ def quote(stores: Stores, findings: Findings, context: GraphContext | None) -> A
             quotes.append(f'"{words}"{place} [{len(citations)}]')
     text = f"{shortened(passages[0].heading, HEADING_WORDS)}: {' Also: '.join(quotes)}"
     return Answer(
-        answer=text, origin="evidence", citations=citations, context=context and context_view(context)
+        answer=text, origin="evidence", citations=citations, context=order and context_view(order.context)
     )
 
 
-def _citation(stores: Stores, passage: Passage, context: GraphContext | None) -> Citation | None:
-    if passage.citation is None and context and passage.step_id in context.names:
-        return next(iter(OrderAnswers(stores, context).citations(passage.step_id or "")), None)
+def _citation(passage: Passage, order: OrderAnswers | None) -> Citation | None:
+    if passage.citation is None and order and passage.step_id in order.context.names:
+        return next(iter(order.citations(passage.step_id or "")), None)
     return passage.citation
 
 

@@ -6,13 +6,12 @@ from retrieval.ask.answers import NO_EVIDENCE, Answer, Citation, context_view
 from retrieval.ask.order import OrderAnswers
 from retrieval.ask.passages import cite_supply
 from retrieval.ask.tools import tools_in
-from retrieval.context import GraphContext
 from store.stores import Stores
 
 
-def list_supplies(stores: Stores, context: GraphContext, tools: bool) -> Answer:
+def list_supplies(stores: Stores, order: OrderAnswers, tools: bool) -> Answer:
     """From a document's own list; tools otherwise from what the steps name."""
-    task = context.graph
+    context, task = order.context, order.context.graph
     documents = [*filter(None, map(stores.library.documents.get, stores.graph.ids("Document", task.id)))]
     # Where there are tools and no ingredients, the tools are what one needs.
     tools = tools or (any(d.tools for d in documents) and not any(d.ingredients for d in documents))
@@ -30,7 +29,7 @@ def list_supplies(stores: Stores, context: GraphContext, tools: bool) -> Answer:
     counts = Counter(tool for found in used.values() for tool in found)
     if not counts:
         return NO_EVIDENCE
-    order, citations, parts = OrderAnswers(stores, context), list[Citation](), []
+    citations, parts = list[Citation](), []
     while counts:
         step = max(used, key=lambda step: sum(tool in counts for tool in used[step]))
         citations += order.citations(step)[-1:]

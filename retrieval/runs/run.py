@@ -5,22 +5,27 @@ import time
 import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from core.engines import Engine
 from core.errors import ConflictError
-from core.prediction import Prediction
 from core.records import Frames
 from core.reports import Report, ReportedMistake
 from core.routine import Routine
 from model.hindsight import review
 from model.models import Models
-from model.tracker import Estimate, Tracker
+from model.tracker import Estimate
 from model.watch import SURE_OF_TASK, Watch
+from retrieval.runs.engines import follow_with
 from retrieval.runs.frames import Embedder, Frame
 from retrieval.runs.learning import Knowledge
 from retrieval.runs.reports import report_of
 from retrieval.runs.updates import Update, update_of
+
+if TYPE_CHECKING:
+    from model.install.stream import Sight
 
 # Frames are kept for the report, about one a second: 6 MB an hour at 768 numbers a frame.
 MAX_HOURS = 6
@@ -29,29 +34,33 @@ KEPT_APART_SECONDS = 0.9
 
 @dataclass(frozen=True)
 class Situation:
-    """A run after its newest frame. `routine` is None while the task is unknown; `image` is a file's bytes."""
+    """A run after its newest frame. `routine` is None while the task is unknown; `image` is a file's bytes.
+
+    `sight` is what the trained model has seen, if it follows the run.
+    """
 
     update: Update
     estimate: Estimate
     routine: Routine | None = None
-    prediction: Prediction | None = None
     image: bytes | None = None
     ended: bool = False
+    sight: "Sight | None" = None
 
 
 class Run:
     """Safe to share between threads."""
 
-    def __init__(self, knowledge: Knowledge, models: Models, task_id: str | None) -> None:
+    def __init__(self, knowledge: Knowledge, models: Models, task_id: str | None, engine: Engine) -> None:
         self.id = uuid.uuid4().hex
         self.created = datetime.now(UTC)
         self.task = knowledge.routines[task_id].task if task_id else None
+        self.engine = engine
         self.embedder = Embedder(knowledge, models)
         self.situation: Situation | None = None
         self.frames = self.dropped = 0
         self.last_used = time.monotonic()
         self._knowledge = knowledge
-        self._tracker = Tracker(knowledge.repertoire, task_id)
+        self._follow = follow_with(engine, knowledge, models, task_id)
         self._watch = Watch(knowledge.routines)
         self._warnings: list[ReportedMistake] = []
         self._kept: list[tuple[float, np.ndarray]] = []
@@ -104,15 +113,17 @@ class Run:
                 f"A run lasts at most {MAX_HOURS} hours, and times are seconds. Start another."
             )
         vector = self.embedder.embed(frame.content)
+        image = frame.content if isinstance(frame.content, bytes) else None
+        # The belief counts in float32, too coarse for times since 1970.
+        estimate, foreseen, sight = self._follow(
+            seconds - self._kept[0][0] if self._kept else 0.0, vector, image
+        )
         if not self._kept or seconds - self._kept[-1][0] >= KEPT_APART_SECONDS:
             self._kept.append((seconds, vector.astype(np.float16)))
-        # The belief counts in float32, too coarse for times since 1970.
-        estimate = self._tracker.update(seconds - self._kept[0][0], vector)
-        advice = self._watch.advise(estimate)
+        advice = self._watch.advise(estimate, foreseen)
         update = update_of(estimate, advice, seconds, self.dropped)
         routine = self._knowledge.routines[estimate.task.id] if estimate.task else None
-        image = frame.content if isinstance(frame.content, bytes) else None
-        self.situation = Situation(update, estimate, routine, advice.prediction, image)
+        self.situation = Situation(update, estimate, routine, image, sight=sight)
         self.frames += 1
         self._last_arrival = arrival
         self._warnings += update.mistakes

@@ -9,7 +9,9 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
+from core.engines import ENGINE_HELP, Engine
 from core.errors import StepsightError
+from model.advisers import adviser_for
 from retrieval.ask.answers import Answer
 from services.api.dependencies import App, Body, Words
 from services.api.problems import problem_of
@@ -32,6 +34,9 @@ class Asking(Body):
     graph: Literal["library", "retrieved"] = Field(
         default="library",
         description="Mine the graph from all the task's videos, or the five nearest the question.",
+    )
+    engine: Engine | None = Field(
+        default=None, description=f"{ENGINE_HELP} By default the run's, or the graph."
     )
     stream: bool = False
 
@@ -65,10 +70,12 @@ def _pieces(app: Application, asking: Asking) -> Iterator[str | Answer]:
         task_id=app.stores.find_task(asking.task).id if asking.task else None,
         video=app.stores.find_video(asking.video) if asking.video else None,
     )
+    adviser = None if asking.engine in (None, Engine.GRAPH) else adviser_for(asking.engine, app.models)
     if scope.video and (answer := ask_video(app.stores, app.runs.learner, scope.video, asking.question)):
         return iter([answer])
-    inquiry = Inquiry(asking.question, scope, asking.graph)
-    found = ask_run(app.stores, app.models, app.runs.find(asking.run), inquiry) if asking.run else inquiry
+    inquiry = Inquiry(asking.question, scope, asking.graph, adviser=adviser)
+    run = app.runs.find(asking.run) if asking.run else None
+    found = ask_run(app.stores, app.models, run, inquiry, asking.engine) if run else inquiry
     return iter([found]) if isinstance(found, Answer) else Asker(app.stores, app.models).stream(found)
 
 

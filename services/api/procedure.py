@@ -5,9 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from core.engines import ENGINE_HELP, Engine
+from core.limits import History
 from core.records import Corrections, Inference, Rule
 from core.rules import with_rule, without_rule
 from core.task import Task
+from model.advisers import adviser_for
 from retrieval.procedure import CheckView, PredictionView, check_steps, predict_steps
 from retrieval.rules import RulesView, rules_view
 from services.api.dependencies import App, Body, Reference, Words
@@ -16,9 +19,7 @@ from store.step_names import known_steps
 
 router = APIRouter(prefix="/v1", tags=["Steps"])
 
-Steps = Annotated[
-    list[Words], Field(max_length=1000, description="Names or ids, in the order they were done.")
-]
+Steps = Annotated[History, Field(description="Names or ids, in the order they were done.")]
 TaskName = Annotated[Words | None, Field(description="A name or an id. Left out, the steps tell the task.")]
 
 
@@ -26,12 +27,14 @@ class PredictRequest(Body):
     history: Steps = Field(default_factory=list)
     task: TaskName = None
     horizon: int = Field(default=5, ge=0, le=100, description="The most steps to plan.")
+    engine: Engine = Field(default=Engine.GRAPH, description=ENGINE_HELP)
 
 
 class CheckRequest(Body):
     steps: Steps
     task: TaskName = None
     finished: bool = Field(default=False, description="The run is over, so steps still due are missing.")
+    engine: Engine = Field(default=Engine.GRAPH, description=ENGINE_HELP)
 
 
 class RuleRequest(Body):
@@ -43,13 +46,15 @@ class RuleRequest(Body):
 @router.post("/predict")
 def predict(app: App, request: PredictRequest) -> PredictionView:
     """The next step with its probability, and a plan that breaks no prerequisite."""
-    return predict_steps(app.stores, request.history, request.task, request.horizon)
+    adviser = adviser_for(request.engine, app.models)
+    return predict_steps(app.stores, adviser, request.history, request.task, request.horizon)
 
 
 @router.post("/check")
 def check(app: App, request: CheckRequest) -> CheckView:
     """Wrong, misordered and missing steps, each with its place and a reason."""
-    return check_steps(app.stores, request.steps, request.task, request.finished)
+    adviser = adviser_for(request.engine, app.models)
+    return check_steps(app.stores, adviser, request.steps, request.task, request.finished)
 
 
 @router.get("/tasks/{task}/rules")

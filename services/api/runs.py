@@ -7,13 +7,15 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
+from core.engines import ENGINE_HELP, Engine
 from core.errors import ConflictError
-from core.records import Record, Seconds
+from core.limits import VideoSeconds
+from core.records import Record
 from core.reports import Report
 from retrieval.runs.reports import Recognition, recognise, video_report
 from retrieval.runs.run import Run
 from retrieval.runs.updates import Update
-from services.api.dependencies import App, AppAsItIs, Body, Limit, Offset, Reference, Words
+from services.api.dependencies import App, AppAsItIs, Body, Limit, MayWrite, Offset, Reference, Words
 from services.api.frames import FRAME_BODY, MAX_SECONDS, read_frame
 
 router = APIRouter(tags=["Runs"])
@@ -21,12 +23,13 @@ router = APIRouter(tags=["Runs"])
 
 class RunRequest(Body):
     task: Words | None = Field(default=None, description="Without it, the run works out the task.")
+    engine: Engine = Field(default=Engine.GRAPH, description=ENGINE_HELP)
 
 
 class RecognitionRequest(Body):
     video: Words
-    start: Seconds = 0.0
-    end: Seconds | None = None
+    start: VideoSeconds = 0.0
+    end: VideoSeconds | None = None
     task: Words | None = None
 
 
@@ -37,6 +40,7 @@ class RunState(Record):
     task: str | None
     frames: int
     dropped: int
+    engine: Engine | None = Field(default=None, description="While it is open.")
     image_size: int | None = Field(
         default=None, description="Images need no more pixels on their shorter side. Null: send features."
     )
@@ -66,15 +70,19 @@ def state_of(run: Run | Report) -> RunState:
         task=latest.task if latest else run.task.name if run.task else None,
         frames=run.frames,
         dropped=run.dropped,
+        engine=run.engine,
         image_size=run.embedder.image_size,
         latest=latest,
     )
 
 
 @router.post("/v1/runs", status_code=201)
-def start_run(app: App, response: Response, request: RunRequest | None = None) -> RunState:
+def start_run(
+    app: App, response: Response, may_write: MayWrite, request: RunRequest | None = None
+) -> RunState:
     """Send its frames to `/v1/runs/{run}/frames`, or over the WebSocket `/v1/runs/{run}/stream`."""
-    run = app.runs.start(request.task if request else None)
+    request = request or RunRequest()
+    run = app.runs.start(request.task, may_write, request.engine)
     response.headers["Location"] = f"/v1/runs/{run.id}"
     return state_of(run)
 
@@ -83,12 +91,12 @@ def start_run(app: App, response: Response, request: RunRequest | None = None) -
 def list_runs(app: AppAsItIs, limit: Limit = 100, offset: Offset = 0) -> RunList:
     """Open and finished, the newest first."""
     every: list[Run | Report] = [*app.runs.live(), *app.stores.library.reports]
-    states = sorted({run.id: state_of(run) for run in every}.values(), key=lambda run: str(run.created))
+    states = sorted({run.id: state_of(run) for run in every}.values(), key=lambda run: Reference(run.created))
     return RunList(runs=states[::-1][offset : offset + limit], total=len(states))
 
 
 @router.get("/v1/runs/{run}")
-def get_run(app: AppAsItIs, run: str) -> RunState:
+def get_run(app: AppAsItIs, run: Reference) -> RunState:
     """Its state and, while it is open, its latest update."""
     return state_of(app.runs.find(run))
 
@@ -96,7 +104,7 @@ def get_run(app: AppAsItIs, run: str) -> RunState:
 @router.post("/v1/runs/{run}/frames", openapi_extra={"requestBody": FRAME_BODY})
 async def send_frame(
     app: AppAsItIs,
-    run: str,
+    run: Reference,
     request: Request,
     time: Annotated[
         float | None,
@@ -109,13 +117,13 @@ async def send_frame(
 
 
 @router.post("/v1/runs/{run}/finish")
-def finish_run(app: AppAsItIs, run: str) -> Report:
+def finish_run(app: AppAsItIs, run: Reference) -> Report:
     """Ends the run and saves its report."""
     return app.runs.finish(run)
 
 
 @router.get("/v1/runs/{run}/report")
-def get_run_report(app: AppAsItIs, run: str) -> Report:
+def get_run_report(app: AppAsItIs, run: Reference) -> Report:
     """The saved report of a run that has finished or expired."""
     found = app.runs.find(run)
     if isinstance(found, Run):
@@ -126,7 +134,7 @@ def get_run_report(app: AppAsItIs, run: str) -> Report:
 
 
 @router.delete("/v1/runs/{run}")
-def remove_run(app: AppAsItIs, run: str) -> RunState:
+def remove_run(app: AppAsItIs, run: Reference) -> RunState:
     """Discards an open run, or a finished one's report."""
     return state_of(app.runs.remove(run))
 

@@ -9,7 +9,7 @@ import typer
 from core.clock import clock
 from core.errors import StepsightError
 from services.cli.client import connect
-from services.cli.options import JsonOption, LibraryOption, TaskOption
+from services.cli.options import EngineOption, JsonOption, LibraryOption, TaskOption
 from services.cli.output import print_json, say
 
 commands = typer.Typer()
@@ -29,11 +29,19 @@ def ask(
     graph: Annotated[
         GraphSource, typer.Option(help="Mine the graph from all the task's videos, or the five nearest.")
     ] = GraphSource.LIBRARY,
+    engine: EngineOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Answer a question, with citations."""
-    asking = {"question": " ".join(text), "video": video, "task": task, "run": run, "graph": graph}
+    asking = {
+        "question": " ".join(text),
+        "video": video,
+        "task": task,
+        "run": run,
+        "graph": graph,
+        "engine": engine,
+    }
     with connect(library) as client:
         if as_json:
             print_json(client.post("/v1/ask", **asking))

@@ -14,7 +14,7 @@ from core.clock import clock
 from core.errors import BadInputError, StepsightError
 from core.media import FEATURES_SUFFIX
 from services.cli.client import Client, connect
-from services.cli.options import JsonOption, LibraryOption, TaskOption
+from services.cli.options import EngineOption, JsonOption, LibraryOption, TaskOption
 from services.cli.output import print_json, print_table, say
 
 commands = typer.Typer()
@@ -28,6 +28,7 @@ def follow(
         str, typer.Argument(help="A video or .npz file, a camera (0, /dev/video0), `screen`, or an RTSP URL.")
     ],
     task: TaskOption = None,
+    engine: EngineOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -42,7 +43,7 @@ def follow(
         raise BadInputError(f"{source} is not a file, a camera (0, /dev/video0), `screen` or a stream's URL.")
     printer = _Printer(as_json or not sys.stdout.isatty())
     with connect(library) as client:
-        run = client.post("/v1/runs", task=task)
+        run = client.post("/v1/runs", task=task, engine=engine)
         path = f"/v1/runs/{run['id']}"
         # A file's last line waits for the end of the run, which may find that a step is missing.
         held: Json | None = None
@@ -64,7 +65,7 @@ def follow(
                 if sent:
                     client.post(f"{path}/finish")
                 else:
-                    client.http.delete(path)
+                    client.call("DELETE", path)
             printer.show(held)
             raise
         late = client.post(f"{path}/finish")["warnings"][warned:]
@@ -76,7 +77,7 @@ def follow(
 
 
 def _requests(source: str, is_file: bool, image_size: int | None) -> Iterator[Json]:
-    from ingest.embedding import read_features
+    from ingest.readers.features import read_features
     from store.cameras import live_frames
     from store.media import FrameSampler, open_media
 
@@ -141,7 +142,7 @@ def report(
 
 
 def _resource(client: Client, name: str) -> str:
-    if re.fullmatch("[0-9a-f]{32}", name) and client.http.get(f"/v1/runs/{name}").is_success:
+    if re.fullmatch("[0-9a-f]{32}", name) and client.has(f"/v1/runs/{name}"):
         return f"runs/{name}"
     return f"videos/{client.id_of('video', name)}"
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from core.engines import ENGINE_HELP, Engine
+
 LibraryOption = Annotated[
     Path | None,
     typer.Option(
@@ -16,3 +18,4 @@ LibraryOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print what the REST call returns.")]
 TaskOption = Annotated[str | None, typer.Option("--task", help="A task's name or id.")]
+EngineOption = Annotated[Engine | None, typer.Option("--engine", help=ENGINE_HELP)]

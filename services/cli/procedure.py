@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from services.cli.client import connect
-from services.cli.options import JsonOption, LibraryOption, TaskOption
+from services.cli.options import EngineOption, JsonOption, LibraryOption, TaskOption
 from services.cli.output import print_json, print_table, say
 
 commands = typer.Typer()
@@ -29,12 +29,13 @@ def predict(
     steps: Steps = None,
     task: TaskOption = None,
     horizon: Annotated[int, typer.Option(min=0, max=100, help="The most steps to plan.")] = 5,
+    engine: EngineOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say what comes next after these steps, and plan the rest."""
     with connect(library) as client:
-        found = client.post("/v1/predict", history=steps or [], task=task, horizon=horizon)
+        found = client.post("/v1/predict", history=steps or [], task=task, horizon=horizon, engine=engine)
     if as_json:
         print_json(found)
         return
@@ -61,12 +62,13 @@ def check(
     finished: Annotated[
         bool, typer.Option("--finished", help="The run is over: steps still due are missing.")
     ] = False,
+    engine: EngineOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find wrong, misordered and missing steps."""
     with connect(library) as client:
-        found = client.post("/v1/check", steps=steps or [], task=task, finished=finished)
+        found = client.post("/v1/check", steps=steps or [], task=task, finished=finished, engine=engine)
     if as_json:
         print_json(found)
         return

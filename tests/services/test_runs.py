@@ -104,7 +104,7 @@ def test_runs_do_not_see_each_other(client):
 def test_runs_are_bounded_and_an_expired_one_leaves_its_report(client, served):
     used, unused, _ = (start(client) for _ in range(3))
     send(client, used, ["red"])
-    assert client.post("/v1/runs").status_code == 503
+    assert client.post("/v1/runs").status_code == 429
     served.runs.expire(3600)
     assert client.get(f"/v1/runs/{used}").json()["state"] == "open"
     served.runs.expire(0)
@@ -132,7 +132,7 @@ def test_a_frame_may_be_bytes_json_or_a_form(client):
     [
         ({"content": b""}, 422, "not a whole JPEG"),
         ({"content": picture("red")[:-40]}, 422, "not a whole JPEG"),
-        ({"content": b"x" * 17 * 2**20}, 413, "at most 16 MB"),
+        ({"content": b"x" * 17 * 2**20}, 413, "16 MB"),
         ({"json": {"features": [1, 2]}}, 422, "has 2 features, and the library's have 7"),
         ({"content": b'{"features": [NaN, 0, 0, 0, 0, 0, 0]}'}, 422, "features.0"),
         ({"json": {"image": "é"}}, 422, "not base64"),
@@ -269,3 +269,14 @@ def test_a_heap_of_one_off_captions_is_embedded_only_when_its_task_is_given(app,
     heap, tea = (app.stores.find_task(name).id for name in ("heap", "tea"))
     assert set(app.runs.learner.current(None).routines) == {tea}
     assert set(app.runs.learner.current(heap).routines) == {heap}
+
+
+def test_an_unsaved_run_is_counted_and_reported_but_leaves_nothing_in_the_library(client, served):
+    before, run = served.runs.totals(), served.runs.start("tea", saved=False).id
+    send(client, run, ["red"])
+    report = client.post(f"/v1/runs/{run}/finish").json()
+    assert client.get(f"/v1/runs/{run}/report").json() == report
+    assert (served.runs.is_unsaved(run), served.stores.library.reports.get(run)) == (True, None)
+    client.delete(f"/v1/runs/{run}")
+    assert not served.runs.is_unsaved(run)
+    assert [served.runs.totals()[name] - before[name] for name in before] == [1, SECONDS, 0]

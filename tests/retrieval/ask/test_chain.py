@@ -9,6 +9,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from core.settings import Settings
+from retrieval.ask.order import OrderAnswers
 from services.api.access import Access
 from services.api.app import create_app
 from services.application import Application
@@ -196,3 +197,10 @@ def test_a_failing_model_gives_503_and_the_graph_still_answers(client, ask, mode
     response = client.post("/v1/ask", json={"question": "How long do I simmer the milk?", "stream": True})
     assert (response.status_code, "MLLM" in response.json()["detail"]) == (503, True)
     assert ask("What comes after sand?")["answered"]
+
+
+@pytest.mark.parametrize("question", ["How long does the primer dry?", "What is step 2 of masala chai?"])
+def test_a_tasks_order_is_looked_up_once_for_a_question(ask, monkeypatch, question):
+    built, build = [], OrderAnswers.__init__
+    monkeypatch.setattr(OrderAnswers, "__init__", lambda *given: built.append(build(*given)))
+    assert (ask(question)["answered"], len(built)) == (True, 1)

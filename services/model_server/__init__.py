@@ -1,0 +1,1 @@
+"""`stepsight serve-model`: the models behind OpenAI's chat completions protocol."""
