@@ -46,6 +46,9 @@ class GraphEngine(Protocol):
     def revision(self) -> str | None:
         """The library revision that the graph reflects, or None if it must be built again."""
 
+    def erase(self) -> None:
+        """Has what was deleted taken out of the engine's files too, now or soon."""
+
     def clear(self) -> None:
         """Removes the library's nodes, and nobody else's."""
 

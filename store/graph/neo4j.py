@@ -59,7 +59,10 @@ class Neo4jEngine:
     def read(self, query: str, parameters: dict[str, Any]) -> list[Row]:
         def run(session: neo4j.Session) -> list[Row]:
             with session.begin_transaction() as transaction:
-                rows = transaction.run(query, parameters).data()
+                result = transaction.run(query, parameters)
+                # data() would walk through every value, and ours are all scalars.
+                names = result.keys()
+                rows = [dict(zip(names, record, strict=True)) for record in result]
                 self._claim.verify(lambda: self._stamp(transaction))
             return rows
 
@@ -94,6 +97,9 @@ class Neo4jEngine:
 
     def revision(self) -> str | None:
         return self._claim.revision(lambda: self._call(self._stamp))
+
+    def erase(self) -> None:
+        """Deleted nodes stay in the server's files and logs until it reuses the space."""
 
     def clear(self) -> None:
         self._claim.begin_again(self._call(self._stamp))
