@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from core.errors import BadInputError, ConflictError
+from core.limits import check_task_steps
 from core.names import name_key
 from core.records import Corrections, Document, Segment, Video
 from core.task import Task
 from ingest.carrying import carry_corrections, carry_step_corrections, with_segments
 from ingest.indexer import Indexer
+from ingest.task_holdings import Holdings
 from store.changes import Change
 from store.step_names import known_steps
 from store.stores import Stores
@@ -80,6 +82,11 @@ class Editor:
                 )
             if video.content and any(s.end_seconds > video.duration_seconds + 1 for s in segments or ()):
                 raise BadInputError(f"{video.name!r} is only {video.duration_seconds:g} s long.")
+            steps = [
+                *self._stores.routine(video.task_id).task.steps.values(),
+                *(s.step for s in segments or ()),
+            ]
+            check_task_steps(video.task or "", len(set(map(name_key, steps))))
             self.correct(video.task_id, lambda _, corrections: with_segments(corrections, video, segments))
         return video
 
@@ -92,6 +99,7 @@ class Editor:
                     f"{video.name!r} has no file, so its task is part of what it is. Ingest it anew."
                 )
             moved = Video(**dict(video) | {"task": task, "task_source": "given"})
+            Holdings(self._stores, ()).admit(moved, video)
             change = Change(videos={video.id: moved})
             carry_step_corrections(self._stores, change, video.task_id, moved.task_id)
             carry_corrections(self._stores, change, video, moved)

@@ -87,7 +87,7 @@ class Examiner:
     def _plans(self, sources: Sequence[VideoSource], given_task: str | None) -> Iterator[_Plan | None]:
         for source in sources:
             plan = None
-            self._progress.report(self._progress.share)
+            self._progress.go_on()
             with reading(main_file(source), self._outcomes):
                 told = self._told(source, given_task)
                 plan = self._plan(told, source.media) if source.media else _Plan(told)

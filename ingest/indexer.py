@@ -20,7 +20,7 @@ from store.stores import Stores
 log = logging.getLogger(__name__)
 
 # Raise this when what the indexes hold changes: they are then rebuilt from the library.
-INDEX_VERSION = 3
+INDEX_VERSION = 4
 # How long a query waits for a rebuild, and how often one tries to finish a change that failed.
 REBUILD_WAIT_SECONDS, RETRY_SECONDS = 10.0, 1.0
 
@@ -198,6 +198,8 @@ class Indexer:
         """The revision itself is the last thing to name what was removed."""
         if revision.erased:
             self._erase(revision.erased)
+            self._stores.vectors.erase()
+            self._stores.graph.engine.erase()
             self._library.put_revision(Revision(id=revision.id, uninferred=revision.uninferred))
 
 

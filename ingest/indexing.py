@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from itertools import islice
 
-from core.errors import StepsightError
+from core.errors import OutageError, StepsightError
 from core.mining import mine_graph
 from core.records import Document, Inference, Video
 from core.task import Task, gather_task
@@ -90,6 +90,8 @@ class Indexing:
             erase_from_task(self._library, records)
         try:
             inference = infer_steps(self._stores, self._models, records)
+        except OutageError:
+            raise
         except Exception as error:
             # The records are stored already, and no later change can be made until this one is indexed.
             expected = isinstance(error, StepsightError)

@@ -24,8 +24,8 @@ from store.files import Shelf
 log = logging.getLogger(__name__)
 
 KEPT_JOBS = 1000
-# How long a server's job waits for a store that is down, and how often it looks.
-PATIENCE_SECONDS, RETRY_SECONDS = 600.0, 1.0
+# How often a server's job looks whether a store is back, or the disk has room again.
+RETRY_SECONDS = 1.0
 
 Work = Callable[[Any, Progress], JsonValue]
 
@@ -45,21 +45,25 @@ class Jobs:
     ) -> None:
         self._queue, self._shelf, self._works, self._after = queue, ended, works, after
         self._changed = threading.Condition()
-        self._open = {ticket.job.id: Progress(ticket, self._keep) for ticket in self._left_over()}
+        self._open: dict[str, Progress] = {}
         self._running: str | None = None
         self._cancelled = self._stopped = False
         self._erased: set[str] = set()
         # Jobs whose end a full disk kept off the record.
         self._unrecorded: dict[str, Job] = {}
-        self._patience = 0.0
+        self._is_patient = False
         self._worker = threading.Thread(target=self._work, name="jobs", daemon=True)
         self.ended: Counter[tuple[str, str]] = Counter()
         self.files: Counter[str] = Counter()
 
+    def take_over(self) -> None:
+        """Queues the jobs that an earlier process left. They wait for `resume`, or for a new job."""
+        self._open = {ticket.job.id: Progress(ticket, self._keep) for ticket in self._left_over()}
+
     def resume(self) -> None:
         """For a server: takes up the jobs that were left, and from now on waits out an outage."""
         with self._changed:
-            self._patience = PATIENCE_SECONDS
+            self._is_patient = True
             self._wake()
 
     def submit(self, kind: str, request: Any = None) -> Job:
@@ -189,19 +193,17 @@ class Jobs:
             return {"state": "failed", "error": cause_of(error)}
 
     def _run(self, progress: Progress) -> JsonValue:
-        ticket, deadline = progress.ticket, None
+        ticket = progress.ticket
         progress.check("")
         while True:
-            progress.mark("")
-            saved = progress.ticket.saved
             try:
+                progress.mark("")
                 return self._works[ticket.job.kind](json.loads(ticket.request), progress)
             except OutageError as error:
-                if deadline is None or progress.ticket.saved != saved:
-                    deadline = time.monotonic() + self._patience
-                if time.monotonic() >= deadline:
+                if not self._is_patient:
                     raise
-                progress.mark(None)
+                with suppress(UnavailableError):
+                    progress.mark(None)
                 progress.report(progress.share, f"Waiting: {error}")
                 with self._changed:
                     self._changed.wait_for(lambda: progress.interrupted, RETRY_SECONDS)

@@ -21,7 +21,7 @@ from ingest.extraction import FILES_AT_ONCE, Extract, Order, extract_all
 from ingest.filing import Filing
 from ingest.indexer import Indexer
 from ingest.outcomes import reading
-from ingest.progress import CancelledError, Progress
+from ingest.progress import Progress
 from ingest.readers.documents import read_document
 from ingest.sources import Sources, VideoSource, find_sources, shown
 from ingest.task_inference import adopt_videos
@@ -73,12 +73,8 @@ class Ingestion:
         self._progress.save(self._ledger.model_dump_json())
         try:
             self._read_all(settings)
-        except CancelledError:
-            self._file_batch()
-            raise
-        else:
-            self._file_batch()
         finally:
+            self._file_batch()
             for file, counts in self._ledger.annotated.items():
                 self._outcomes.append(_annotation_outcome(file, counts, self._ledger.notes.get(file, "")))
         if self._is_resumed or any(outcome.status in ("added", "updated") for outcome in self._outcomes):
@@ -134,6 +130,10 @@ class Ingestion:
             self._progress.report((done + sum(self._seconds_done.copy().values())) / total)
 
         def extract(orders: Iterable[Order]) -> Generator[Future[Extract], None, None]:
+            if address := self._request.ray:
+                from ingest.cluster import extract_on_ray
+
+                return extract_on_ray(orders, self._models, settings, address, self._progress.go_on)
             # After a crash, one file at a time: a second crash then points to the file that caused it.
             at_once = 1 if self._progress.ticket.crashes else FILES_AT_ONCE
             return extract_all(orders, self._models, report, at_once)
@@ -164,6 +164,9 @@ class Ingestion:
 
     def _file_batch(self) -> None:
         videos, documents, self._videos, self._documents = self._videos, self._documents, [], []
+        finished, self._finished = self._finished, set()
+        if not finished:
+            return
         outcomes = []
         self._progress.mark("")
         with self._indexer.writing():
@@ -173,15 +176,16 @@ class Ingestion:
             for path, document in documents:
                 given = self._request.task is not None
                 titled = not given and self._sources.folder_tasks[path] is None
-                status, note = filing.file_document(document, given, titled)
-                outcomes.append(Outcome(file=shown(path), status=status, message=note, id=document.id))
+                with reading(path, self._outcomes):
+                    status, note = filing.file_document(document, given, titled)
+                    outcomes.append(Outcome(file=shown(path), status=status, message=note, id=document.id))
             for source, found in videos:
                 with reading(main_file(source), self._outcomes):
                     outcomes += self._file_video(filing, source, found)
             need_room(self._stores.library.folder)
             filing.write(self._indexer)
             self._outcomes += outcomes
-            self._ledger.filed |= self._finished
+            self._ledger.filed |= finished
             self._ledger.outcomes = list(self._outcomes)
             self._progress.save(self._ledger.model_dump_json())
 

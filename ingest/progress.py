@@ -25,10 +25,14 @@ class Progress:
         self.interrupted = False
         self._first: tuple[float, float] | None = None
 
-    def report(self, share: float, activity: str | None = None) -> None:
-        """`share` of the work is done. This is where an interrupted job stops."""
+    def go_on(self) -> None:
+        """This is where an interrupted job stops."""
         if self.interrupted:
             raise CancelledError
+
+    def report(self, share: float, activity: str | None = None) -> None:
+        """`share` of the work is done."""
+        self.go_on()
         self.share, self.activity = min(share, 1.0), activity or self.activity
         if self._first is None and share > 0:
             self._first = time.monotonic(), share

@@ -16,6 +16,7 @@ from ingest.editing import Editor
 from ingest.indexer import Indexer
 from ingest.jobs import Jobs, Work
 from ingest.progress import Progress
+from ingest.replica import ReplicaIndexer
 from ingest.sweeping import close_cleanly, open_for_writing
 from ingest.uploads import save_uploads, settle_upload, uploaded_paths
 from model.models import Models
@@ -24,21 +25,25 @@ from store.stores import open_stores
 
 
 class Application:
-    """The caller must hold the library: see services/hosting.py."""
+    """The `writer` must hold the library: see services/hosting.py. Any other is a replica."""
 
-    def __init__(self, settings: Settings, models: Models | None = None) -> None:
-        self.settings = settings
-        self.stores = open_stores(settings)
+    def __init__(self, settings: Settings, models: Models | None = None, writer: bool = True) -> None:
+        self.settings, self.is_writer = settings, writer
+        self.stores = open_stores(settings, writer)
         self.models = models or Models(settings)
         library = self.stores.library
-        open_for_writing(library)
         works: dict[str, Work] = {
             "ingest": self._ingest,
             "reindex": self._reindex,
             "train summarizer": self._train_summarizer,
         }
         self.jobs = Jobs(library.queue, library.jobs, works, self._settle)
-        self.indexer = Indexer(self.stores, self.models, self.jobs.erase)
+        if writer:
+            open_for_writing(library)
+            self.jobs.take_over()
+            self.indexer = Indexer(self.stores, self.models, self.jobs.erase)
+        else:
+            self.indexer = ReplicaIndexer(self.stores, self.models)
         self.editor = Editor(self.stores, self.indexer)
         self.runs = Runs(self.stores, self.models, settings)
 
@@ -68,7 +73,8 @@ class Application:
         self.runs.close()
         with self.indexer.lock:
             self.stores.close()
-        close_cleanly(self.stores.library)
+        if self.is_writer:
+            close_cleanly(self.stores.library)
 
     def _ingest(self, request: dict[str, Any], progress: Progress) -> None:
         from ingest.pipeline import Ingestion

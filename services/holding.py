@@ -30,7 +30,12 @@ def take_library(folder: Path) -> FileLock | None:
         return None
     except OSError as error:
         raise UnavailableError(f"Can't use {folder} as a library: {error.strerror}.") from error
-    (folder / ADDRESS).unlink(missing_ok=True)
+    if (folder / ADDRESS).exists():
+        from store.library import check_folder
+
+        # Its last server died, and may have been a newer Stepsight.
+        check_folder(folder)
+        (folder / ADDRESS).unlink()
     return lock
 
 

@@ -1,5 +1,6 @@
 """Records on disk. A write is whole or not at all, also across a crash."""
 
+import errno
 import hashlib
 import os
 import re
@@ -11,7 +12,7 @@ from typing import IO, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from core.errors import UnavailableError
+from core.errors import OutageError, UnavailableError
 
 R = TypeVar("R", bound=BaseModel)
 ID = re.compile(r"[0-9a-z]{1,64}")
@@ -31,7 +32,9 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
         draft.replace(path)
         _sync_folder(path.parent)
     except OSError as error:
-        raise UnavailableError(f"Can't write to the library: {error.strerror}.") from error
+        # A job waits out a full disk, as it does a store that is down.
+        kind = OutageError if error.errno in (errno.ENOSPC, errno.EDQUOT) else UnavailableError
+        raise kind(f"Can't write to the library: {error.strerror}.") from error
     finally:
         draft.unlink(missing_ok=True)
 

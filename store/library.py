@@ -1,6 +1,7 @@
 """The library folder, the one source of truth. docs/library.md describes the format."""
 
 import json
+import os
 import re
 import shutil
 import uuid
@@ -72,6 +73,7 @@ class Library:
         self.reports = Shelf(self.folder / "reports", Report)
         # A query that began before a removal must not put back what it worked out.
         self._gone: set[str] = set()
+        self._last_read = (0, 0, 0), Revision().id
         if manifest := read_record(self.folder / "library.json", Manifest):
             self.manifest = manifest
         else:
@@ -79,6 +81,19 @@ class Library:
 
     def revision(self) -> Revision:
         return read_record(self.folder / "revision.json", Revision) or Revision()
+
+    def revision_id(self) -> str:
+        """Reads the revision, which can be large, only when its file is a new one."""
+        with suppress(FileNotFoundError), (self.folder / "revision.json").open("rb") as file:
+            # Opened, not just looked at: a network file system then checks its cache.
+            status = os.fstat(file.fileno())
+            if (version := (status.st_ino, status.st_mtime_ns, status.st_size)) != self._last_read[0]:
+                self._last_read = version, Revision.model_validate_json(file.read()).id
+        return self._last_read[1]
+
+    def read_manifest(self) -> None:
+        """Picks up the encoder that another process has settled on."""
+        self.manifest = read_record(self.folder / "library.json", Manifest) or self.manifest
 
     def put_revision(self, revision: Revision) -> None:
         write_record(self.folder / "revision.json", revision)

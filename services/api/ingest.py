@@ -8,9 +8,10 @@ from core.jobs import IngestRequest, Job
 from core.records import Record
 from services.api.dependencies import MAX_TEXT, AppAsItIs, Limit, Reference
 from services.api.rights import LOCAL_PREFIX
+from services.api.sizes import UploadRoute
 from services.application import Application
 
-router = APIRouter(tags=["Ingest"])
+router = APIRouter(tags=["Ingest"], route_class=UploadRoute)
 
 Files = Annotated[list[UploadFile], File(description="Repeat the field to send several files.")]
 TaskField = Annotated[str | None, Form(description="The task that the files are of.", max_length=MAX_TEXT)]

@@ -7,7 +7,19 @@ import sys
 import typer
 
 from core.errors import StepsightError
-from services.cli import alignment, ask, follow, ingest, library, procedure, search, summaries, training
+from services.cli import (
+    alignment,
+    ask,
+    doctor,
+    follow,
+    ingest,
+    library,
+    procedure,
+    search,
+    serve_model,
+    summaries,
+    training,
+)
 from services.cli.output import say
 
 app = typer.Typer(
@@ -23,7 +35,10 @@ app.add_typer(procedure.commands)
 app.add_typer(follow.commands)
 app.add_typer(alignment.commands)
 app.add_typer(summaries.commands)
+app.add_typer(doctor.commands)
 app.add_typer(training.commands)
+app.add_typer(training.dialog_commands)
+app.add_typer(serve_model.commands)
 
 
 def main() -> None:

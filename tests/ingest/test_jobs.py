@@ -14,6 +14,7 @@ def open_jobs(tmp_path):
 
     def open_jobs(**works):
         opened.append(Jobs(Shelf(tmp_path / "queue", Ticket), Shelf(tmp_path / "jobs", Job), works))
+        opened[-1].take_over()
         return opened[-1]
 
     yield open_jobs

@@ -1,0 +1,1 @@
+"""Several servers on one library: one writes, and all answer."""
