@@ -11,6 +11,7 @@ from core.records import tidy_text
 MB, GB = 2**20, 2**30
 
 MAX_UPLOAD_BYTES = 64 * GB
+MAX_UPLOAD_FILES = 1000
 MAX_BODY_BYTES = 8 * MB
 MAX_FRAME_BYTES = 16 * MB
 MAX_QUEUED_JOBS = 1000

@@ -1,14 +1,18 @@
 """When two names are the same, and the ids that follow from it."""
 
 import hashlib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
+# Pasted text carries these unseen: a soft hyphen, spaces without width, marks of direction.
+_UNSEEN = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")
+
 
 def name_key(name: str) -> str:
     """A name without its letter case, spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", _UNSEEN.sub("", name)).casefold().split())
 
 
 def short_hash(*parts: str) -> str:

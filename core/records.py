@@ -12,8 +12,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from core import names
 
 Vectors = NDArray[np.float32]
-# Control characters, and the lone surrogates that JSON can spell but UTF-8 can't.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# A terminal's colour codes, control characters, and the lone surrogates that JSON can spell but UTF-8 can't.
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def tidy_text(text: str) -> str:

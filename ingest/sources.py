@@ -15,7 +15,7 @@ from core.names import name_key
 from ingest.folders import is_telling, task_folders
 from ingest.readers.annotation import Annotation
 from ingest.readers.captions import caption_owners
-from ingest.readers.kinds import Kind, classify
+from ingest.readers.kinds import Kind, classify, why_other
 
 
 @dataclass
@@ -83,10 +83,7 @@ def find_sources(paths: Sequence[Path], features: bool, is_task: Callable[[str],
     sources.documents = by_kind["document"]
     for path in by_kind["other"]:
         status = "failed" if path in given else "skipped"
-        cause = "Not a video, captions, annotations or a document."
-        if not path.suffix:
-            cause = "Its name has no extension, such as .mp4, to tell what it is."
-        sources.skipped.append(Outcome(file=shown(path), status=status, message=cause))
+        sources.skipped.append(Outcome(file=shown(path), status=status, message=why_other(path)))
     return sources
 
 

@@ -13,6 +13,7 @@ from core.limits import MAX_TEXT_FILE_BYTES
 from core.records import Segment
 from ingest.readers.annotation import Annotation, bounded_segment
 from ingest.readers.archives import DAMAGED, check_members
+from ingest.readers.signatures import check_start
 from ingest.readers.text import located, read_json, read_text
 
 CROSSTASK_TASKS = "tasks_primary.txt"
@@ -103,6 +104,7 @@ def crosstask_member(archive: zipfile.ZipFile) -> str | None:
 
 
 def read_crosstask_zip(path: Path) -> list[Annotation]:
+    check_start(path, ".zip")
     try:
         with zipfile.ZipFile(path) as archive:
             tasks = crosstask_member(archive)
@@ -117,8 +119,8 @@ def read_crosstask_zip(path: Path) -> list[Annotation]:
                     return file.read(MAX_TEXT_FILE_BYTES).decode("utf-8-sig")
 
             return _crosstask(text(tasks), files, text)
-    except (*DAMAGED, UnicodeDecodeError) as error:
-        raise BadInputError(f"This is not a readable .zip file ({error}).") from error
+    except (*DAMAGED, OSError, ValueError) as error:
+        raise BadInputError("This is not a readable .zip file: it is cut short, damaged or of another kind.") from error
 
 
 def _crosstask(listing: str, files: Iterable[str], text: Callable[[str], str]) -> list[Annotation]:

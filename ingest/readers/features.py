@@ -10,15 +10,16 @@ from numpy.lib import format as npy
 
 from core.errors import BadInputError
 from core.limits import MAX_FEATURES, MAX_FEATURES_BYTES, check_duration, check_size
+from core.media import FEATURES_SUFFIX
 from core.records import Frames
 from ingest.readers.archives import DAMAGED, check_members
+from ingest.readers.signatures import check_start
 from model.sentences import unit_rows
 
 
 def read_features(path: Path) -> tuple[Frames, float]:
     """The frames, and the length that they make."""
-    if not path.stat().st_size:
-        raise BadInputError("The file is empty.")
+    check_start(path, FEATURES_SUFFIX)
     try:
         with zipfile.ZipFile(path) as archive:
             member = archive.getinfo("features.npy")
@@ -31,8 +32,6 @@ def read_features(path: Path) -> tuple[Frames, float]:
     except KeyError as error:
         raise BadInputError("It has no array called `features`.") from error
     except (*DAMAGED, ValueError, OSError, SyntaxError, tokenize.TokenError) as error:
-        if isinstance(error, PermissionError):
-            raise
         raise BadInputError("This is not a NumPy .npz file of numbers, or it is cut short.") from error
     if not np.isfinite(features).all():
         raise BadInputError("`features` holds values that are not finite numbers.")

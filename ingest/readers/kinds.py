@@ -9,6 +9,8 @@ from typing import Literal
 
 from core.errors import BadInputError
 from core.media import FEATURES_SUFFIX, VIDEO_SUFFIXES, video_name
+from ingest.readers.annotations import read_annotations
+from ingest.readers.archives import DAMAGED
 from ingest.readers.datasets import CROSSTASK_TASKS, YOUCOOK2_DISHES, crosstask_member
 from ingest.readers.documents import document_suffix
 from ingest.readers.steps_table import TABLE_SUFFIXES, is_steps_table
@@ -52,6 +54,23 @@ def classify(paths: Sequence[Path]) -> dict[Path, Kind]:
     return kinds
 
 
+def why_other(path: Path) -> str:
+    """Why a file of the kind "other" is not read."""
+    suffix = path.suffix.lower()
+    if not suffix:
+        return "Its name has no extension, such as .mp4, to tell what it is."
+    if suffix in (*TABLE_SUFFIXES, ".json", ".zip"):
+        try:
+            read_annotations(path)
+        except BadInputError as error:
+            return str(error)
+        except OSError as error:
+            return f"{error.strerror}."
+    if suffix in (".doc", ".odt", ".rtf", ".xls", ".ods"):
+        return f"{suffix} files are not read. Save it as {'.xlsx' if suffix.endswith('s') else '.docx'}."
+    return "Not a video, captions, annotations or a document."
+
+
 def _whisper_wrote(path: Path) -> bool:
     return all(path.with_suffix(suffix).is_file() for suffix in _TRANSCRIPT_SUFFIXES)
 
@@ -81,7 +100,7 @@ def _kind(path: Path, videos: set[Path], unread: Callable[[Path], set[str]]) -> 
             with zipfile.ZipFile(path) as archive:
                 return "annotations" if crosstask_member(archive) else "other"
         return "annotations" if suffix in TABLE_SUFFIXES and is_steps_table(path) else "other"
-    except (BadInputError, OSError, zipfile.BadZipFile):
+    except (BadInputError, OSError, UnicodeDecodeError, *DAMAGED):
         return "other"
 
 

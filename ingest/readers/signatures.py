@@ -11,7 +11,7 @@ SIGNATURES = (
     (rb"\s*%PDF-", (".pdf",), "a PDF. Give it the extension .pdf"),
     (
         rb"PK\x03\x04",
-        (".docx", ".xlsx"),
+        (".docx", ".xlsx", ".zip", ".npz"),
         "a ZIP archive. If it is a Word document or an Excel workbook, give it the extension .docx or .xlsx",
     ),
     (rb"\x1f\x8b", (".html.gz", ".htm.gz"), "compressed with gzip. Unpack it"),

@@ -123,9 +123,17 @@ def _named_rows(table: _Table) -> Iterator[tuple[int, dict[str, str]]]:
             )
         row = dict.fromkeys(HEADINGS, "")
         row |= {column: cells[at] for column, at in table.columns.items() if at < len(cells)}
-        if any(text for column, text in row.items() if column != "video"):
+        if any(text for column, text in row.items() if column != "video") and not _is_remark(row):
             row["video"] = row["video"] and posixpath.normpath(row["video"].replace("\\", "/"))
             yield line, row
+
+
+def _is_remark(row: dict[str, str]) -> bool:
+    """A row of units below the header, or of sums below the last row."""
+    if row["step"] or row["task"]:
+        return False
+    units = not row["video"] and not re.search(r"[1-9]", row["start"] + row["end"])
+    return units or name_key(row["video"]).rstrip(":") in ("total", "totals", "sum", "grand total")
 
 
 def _is_time(cells: list[str], table: _Table) -> bool:

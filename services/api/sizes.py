@@ -1,12 +1,23 @@
 """Refuses a request that is too large: by its stated length at once, or else as soon as that much has come."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from typing import Any
 
-from starlette.datastructures import Headers
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+from starlette.datastructures import FormData, Headers
 from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from core.limits import MAX_BODY_BYTES, MAX_FRAME_BYTES, MAX_UPLOAD_BYTES, size_text
+from core.limits import (
+    MAX_BODY_BYTES,
+    MAX_FRAME_BYTES,
+    MAX_TEXT,
+    MAX_UPLOAD_BYTES,
+    MAX_UPLOAD_FILES,
+    size_text,
+)
 from services.api.problems import problem_response
 
 UPLOAD_PATHS = ("/v1/videos", "/v1/documents", "/v1/annotations")
@@ -44,3 +55,33 @@ class BodySizes:
             return message
 
         await self._app(scope, counted, send)
+
+
+class _SpoolingParser(MultiPartParser):
+    spool_max_size = 128 * 1024  # Of each file, no more than this stays in memory.
+
+
+class _Upload(Request):
+    async def form(self, **_: Any) -> FormData:  # type: ignore[override]
+        """Starlette's own would keep 1,000 fields and 1,000 files of 1 MB each in memory."""
+        if not self.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+            raise HTTPException(415, "Send the files as multipart/form-data, each in a field called `file`.")
+        parser = _SpoolingParser(
+            self.headers, self.stream(), max_files=MAX_UPLOAD_FILES, max_fields=16, max_part_size=4 * MAX_TEXT
+        )
+        try:
+            return await parser.parse()
+        except MultiPartException as error:
+            raise HTTPException(422, f"The form can't be read: {error.message}") from error
+
+
+class UploadRoute(APIRoute):
+    """The class for a router whose forms may be as large as an upload."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handler(request: Request) -> Response:
+            return await handle(_Upload(request.scope, request.receive))
+
+        return handler

@@ -20,7 +20,7 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w[\w -]*:.*?)\n(?:---|\.\.\.)[ \t]*
 
 def read(path: Path, name: str) -> DocumentContent:
     # A no-break space, which a Mac types when Option is still held from "#", would undo a heading.
-    text = "\n".join(read_text(path).replace("\xa0", " ").splitlines())
+    text = "\n".join(read_text(path).replace("\xa0", " ").replace("\0", "").splitlines())
     facts: dict[str, str] = {}
     if front := _FRONT_MATTER.match(text):
         facts, text = _facts(front[1]), text[front.end() :]

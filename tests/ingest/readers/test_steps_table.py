@@ -38,6 +38,9 @@ def read(tmp_path_factory):
     [
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace(HEADER, HEADER + ",,,s,mm:ss\n"),
+        CLEAN + "Total,,,65.5,1315.5\n",
+        CLEAN.replace("Grind", "\x1b[32mGrind\x1b[0m"),
         CLEAN.replace(",", " , "),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
