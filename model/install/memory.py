@@ -38,9 +38,6 @@ class Memory:
             embedded: Tensor = table(torch.tensor(tokens, dtype=torch.long, device=table.weight.device))
         return embedded
 
-    def read(self, inputs: Tensor) -> "Memory":
-        return self._forward(inputs, 1)[1]
-
     def choose(self, inputs: Tensor, candidates: Sequence[Sequence[int]]) -> tuple[Floats, "Memory"]:
         """The chance of each candidate as the words after `inputs`, and the memory with `inputs` read.
 
@@ -50,16 +47,12 @@ class Memory:
         copies = Counter(map(tuple, candidates))
         tree, count = grow_tree(list(copies)), len(inputs)
         mask, positions = self._tree_attention(count, tree)
-        logits, memory = self._forward(
+        hidden, memory = self._forward(
             torch.cat([inputs, self.embed(tree.tokens)]),
-            torch.tensor([count + fork.node for fork in tree.forks], dtype=torch.long, device=inputs.device),
-            attention_mask=torch.zeros(mask.shape, dtype=inputs.dtype)
-            .masked_fill(~mask, torch.finfo(inputs.dtype).min)[None, None]
-            .to(inputs.device),
+            attention_mask=mask[None, None].to(inputs.device),
             position_ids=positions[None].to(inputs.device),
         )
-        rows = logits.float().cpu().numpy()
-        ways = [row[list(fork.ways)].astype(float) for row, fork in zip(rows, tree.forks, strict=True)]
+        ways = [self._logits(hidden[count + fork.node], list(fork.ways)) for fork in tree.forks]
         chances = dict(zip(copies, tree.chances(ways), strict=True))
         shares = [chances[tokens] / copies[tokens] for tokens in map(tuple, candidates)]
         return np.array(shares), memory.first(len(self) + count)
@@ -68,7 +61,9 @@ class Memory:
         """Free words after `inputs`, until one of `stops`."""
         memory = self
         while True:
-            (logits,), memory = memory._forward(inputs, 1)
+            hidden, memory = memory._forward(inputs)
+            with torch.inference_mode():
+                logits = self.language_model.get_output_embeddings()(hidden[-1])
             if temperature:
                 token = int(torch.multinomial(torch.softmax(logits.double() / temperature, 0), 1))
             else:
@@ -87,9 +82,16 @@ class Memory:
         return sees, past + torch.cat([torch.arange(count), count - 1 + ancestry.sum(dim=1)])
 
     @torch.inference_mode()
-    def _forward(self, inputs: Tensor, kept: int | Tensor, **attention: Tensor) -> tuple[Tensor, "Memory"]:
+    def _logits(self, hidden: Tensor, tokens: list[int]) -> Floats:
+        """Of these tokens alone: the whole vocabulary is a fifth of a small model's weights."""
+        head = self.language_model.get_output_embeddings()
+        logits = head.weight[tokens].float() @ hidden.float()
+        return np.asarray((logits if head.bias is None else logits + head.bias[tokens]).cpu().numpy(), float)
+
+    @torch.inference_mode()
+    def _forward(self, inputs: Tensor, **attention: Tensor) -> tuple[Tensor, "Memory"]:
         cache = DynamicCache(self.layers)
-        output = self.language_model(
-            inputs_embeds=inputs[None], cache=cache, use_cache=True, logits_to_keep=kept, **attention
+        read = self.language_model.get_decoder()(
+            inputs_embeds=inputs[None], cache=cache, use_cache=True, **attention
         )
-        return output.logits[0], Memory(self.language_model, tuple(layer[:2] for layer in cache))
+        return read.last_hidden_state[0], Memory(self.language_model, tuple(layer[:2] for layer in cache))

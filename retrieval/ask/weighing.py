@@ -15,7 +15,7 @@ from retrieval.ask.questions import Question
 from retrieval.ask.tools import tools_in
 from retrieval.words import names, stem, stems, tokens, topic_words
 
-Stems = set[int | None]
+Stems = frozenset[int | None]
 
 # Two words this near in meaning count as one: "mayo" and "mayonnaise", but not "ginger" and "garlic".
 SAME_WORD_COSINE = 0.68
@@ -42,7 +42,7 @@ class Evidence:
 class Weigher:
     def __init__(self, finder: PassageFinder, question: Question, passages: Sequence[Passage]) -> None:
         self._finder, self._question = finder, question
-        self._synonyms = {word: Stems() for word in question.words}
+        self._synonyms = {word: set[int | None]() for word in question.words}
         self._actions = {word: same_actions(word) for word in question.words}
         words = [word for word in question.words if word.isalpha()]
         vocabulary = sorted(

@@ -44,10 +44,10 @@ def _follow_with_model(engine: Engine, knowledge: Knowledge, models: Models, tas
     if not any(knows(network, routine.task) for routine in routines.values()):
         require(network, next(iter(routines.values())).task)
     config, width = network.config, knowledge.repertoire.recogniser.dimensions
-    if config.encoder is None and config.frame_width != width:
+    if config.encoder is None and (knowledge.encoder or config.frame_width != width):
         raise ConflictError(
-            f"The model was trained on {config.frame_width} features a frame, and the library's frames have "
-            f"{width}. Run `stepsight train mllm` again."
+            "The model was trained without frames like this library's. Ingest videos with steps, and run "
+            "`stepsight train mllm` again."
         )
     encoder = models.trained.encoder(config.encoder) if config.encoder else None
     tracker = Tracker(knowledge.repertoire, task_id) if engine == Engine.BOTH else None

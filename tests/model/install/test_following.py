@@ -43,7 +43,7 @@ def test_a_cached_turn_gives_the_answer_of_a_fresh_prompt_and_the_cache_is_bound
 
 def test_a_turn_reads_only_its_new_frame_and_its_question(network):
     stream, read = Stream(network), []
-    hook = network.language_model.register_forward_pre_hook(
+    hook = network.language_model.get_decoder().register_forward_pre_hook(
         lambda _, __, given: read.append(given["inputs_embeds"].shape[1]), with_kwargs=True
     )
     for frame in FRAMES[:16]:

@@ -20,6 +20,10 @@ def empty(request):
     return Memory(AutoModelForCausalLM.from_config(config).eval())
 
 
+def read(memory, *tokens):
+    return memory.choose(memory.embed(tokens), CANDIDATES)[1]
+
+
 def decoded_chance(model, prompt, candidate):
     """Token by token and with no cache, allowing only what some candidate goes on with."""
     chance = 1.0
@@ -31,7 +35,7 @@ def decoded_chance(model, prompt, candidate):
 
 
 def test_one_pass_over_a_cache_gives_the_chances_of_constrained_decoding(empty):
-    memory = empty.read(empty.embed([2, 3, 4])).read(empty.embed([15]))
+    memory = read(read(empty, 2, 3, 4), 15)
     chances, _ = memory.choose(empty.embed([16, 17]), CANDIDATES)
     expected = [decoded_chance(empty.language_model, [2, 3, 4, 15, 16, 17], c) for c in CANDIDATES]
     assert chances == pytest.approx(expected, abs=1e-5)
@@ -39,7 +43,7 @@ def test_one_pass_over_a_cache_gives_the_chances_of_constrained_decoding(empty):
 
 
 def test_a_choice_leaves_the_question_in_the_memory_but_no_candidate(empty):
-    before = empty.read(empty.embed([2, 3]))
+    before = read(empty, 2, 3)
     _, after = before.choose(empty.embed([4]), CANDIDATES)
     again, _ = after.choose(empty.embed([15]), CANDIDATES)
     assert (len(before), len(after)) == (2, 3)
@@ -59,7 +63,7 @@ def test_only_the_tokens_that_candidates_share_are_read():
 
 
 def test_free_words_are_those_of_greedy_generation(empty):
-    written = list(islice(empty.read(empty.embed([2, 3])).write(empty.embed([4]), stops=()), 6))
+    written = list(islice(read(empty, 2, 3).write(empty.embed([4]), stops=()), 6))
     expected = empty.language_model.generate(
         torch.tensor([[2, 3, 4]]), max_new_tokens=6, do_sample=False, eos_token_id=None
     )
