@@ -89,4 +89,5 @@ def piece(source: Path, duration_seconds: float, number: int) -> bytes:
 def _pieces(duration_seconds: float) -> list[tuple[Fraction, Fraction]]:
     """A remainder of under a second joins the last piece, so that no piece is without a frame."""
     starts = [n * PIECE_SECONDS for n in range(max(1, math.ceil((duration_seconds - 1) / PIECE_SECONDS)))]
-    return list(zip(starts, [*starts[1:], Fraction(max(duration_seconds, EPSILON_SECONDS))], strict=True))
+    end = Fraction(max(duration_seconds, EPSILON_SECONDS)).limit_denominator(1000)
+    return list(zip(starts, [*starts[1:], end], strict=True))

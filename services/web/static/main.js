@@ -10,12 +10,21 @@ import { SignIn } from "./sign-in.js";
 function App() {
   const session = useLoad(() => callSession("GET"), []);
   useEffect(() => addEventListener("signedout", session.reload), []);
-  const page = ({ right }) => html`<${right ? Shell : SignIn} onSession=${session.reload} />`;
-  return html`<${Loaded} from=${session}>${page}<//>`;
+  const page = ({ right }) => html`
+    <${right ? Shell : SignIn} onSession=${session.reload} />
+  `;
+  return html`
+    <${Loaded} from=${session}>${page}<//>
+  `;
 }
 
 // A file dropped beside the drop zone would otherwise replace the app.
 for (const kind of ["dragover", "drop"]) {
   addEventListener(kind, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 }
-render(html`<${App} />`, document.getElementById("app"));
+render(
+  html`
+    <${App} />
+  `,
+  document.getElementById("app"),
+);

@@ -30,7 +30,9 @@ const TABS = [
   { name: "Live", icon: "radio", href: to.live(), pages: ["live", "runs"] },
 ];
 
-const NoPage = () => html`<${Heading} title="There is no such page"><a href="#/">Go to the library</a><//>`;
+const NoPage = () => html`
+  <${Heading} title="There is no such page"><a href="#/">Go to the library</a><//>
+`;
 
 export function Shell({ onSession }) {
   const { page, id, query } = useRoute();
@@ -44,26 +46,57 @@ export function Shell({ onSession }) {
   const live = page === "live";
   const tab = ({ name, icon, href, pages }) => html`
     <a href=${href} aria-current=${pages.includes(page) ? "page" : null}>
-      <${Icon} name=${icon} />${name}
-      ${following && pages.includes("live") && html`<span class="on-air" role="img" aria-label="running" />`}
+      <${Icon} name=${icon} />
+      ${name}
+      ${
+        following &&
+        pages.includes("live") &&
+        html`
+          <span class="on-air" role="img" aria-label="running" />
+        `
+      }
     </a>
   `;
   // The Live page stays, hidden, while it has a run: looking something up must not end that.
   return html`
     <header class="bar">
-      <a class="brand" href=${to.library()}><img src="/app/logo.svg" alt="" width="28" height="28" />Stepsight</a>
+      <a class="brand" href=${to.library()}>
+        <img src="/app/logo.svg" alt="" width="28" height="28" />
+        Stepsight
+      </a>
       <nav aria-label="Main">${TABS.map(tab)}</nav>
       <div class="row">
-        ${!mayWrite() && html`<span class="tag">Read only</span>`}
+        ${
+          !mayWrite() &&
+          html`
+            <span class="tag">Read only</span>
+          `
+        }
         <a class="button quiet" href="/docs" target="_blank">REST API</a>
-        ${session.keyed && html`<button class="quiet" onClick=${signOut.run}>Sign out</button>`}
+        ${
+          session.keyed &&
+          html`
+            <button class="quiet" onClick=${signOut.run}>Sign out</button>
+          `
+        }
       </div>
     </header>
     <main ref=${main} tabindex="-1">
       <${Problem} error=${signOut.error} />
-      ${!live && html`<${PAGES.get(page) ?? NoPage} key=${`${page}/${id}`} id=${id} query=${query} />`}
-      ${(live || following) &&
-      html`<div key="live" hidden=${!live}><${LivePage} query=${query} shown=${live} onFollowing=${setFollowing} /></div>`}
+      ${
+        !live &&
+        html`
+          <${PAGES.get(page) ?? NoPage} key=${`${page}/${id}`} id=${id} query=${query} />
+        `
+      }
+      ${
+        (live || following) &&
+        html`
+          <div key="live" hidden=${!live}>
+            <${LivePage} query=${query} shown=${live} onFollowing=${setFollowing} />
+          </div>
+        `
+      }
     </main>
   `;
 }

@@ -14,7 +14,10 @@ export function SignIn({ onSession }) {
       <form class="card stack" onSubmit=${signIn.run}>
         <img src="/app/logo.svg" alt="" width="48" height="48" />
         <${Heading} title="Sign in to Stepsight">Whoever runs this server has the key.<//>
-        <label>Key <input name="key" type="password" autocomplete="current-password" required /></label>
+        <label>
+          Key
+          <input name="key" type="password" autocomplete="current-password" required />
+        </label>
         <${Problem} error=${signIn.error} />
         <button class="primary" aria-busy=${signIn.busy}>Sign in</button>
       </form>

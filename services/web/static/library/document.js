@@ -12,23 +12,54 @@ import { RemoveButton } from "./removing.js";
 /** `marked` is the index of an instruction to bring into view. */
 export function Instructions({ document, marked }) {
   const list = useRef();
-  useEffect(() => void list.current.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" }), [marked]);
-  const part = (instruction) => [...new Set([instruction?.method, instruction?.section])].filter(Boolean).join(": ");
+  useEffect(
+    () => void list.current.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" }),
+    [marked],
+  );
+  const part = (instruction) =>
+    [...new Set([instruction?.method, instruction?.section])].filter(Boolean).join(": ");
   const line = (instruction, n, all) => html`
     <li>
-      ${part(instruction) && part(instruction) !== part(all[n - 1]) && html`<h3 class="part">${part(instruction)}</h3>`}
+      ${
+        part(instruction) &&
+        part(instruction) !== part(all[n - 1]) &&
+        html`
+          <h3 class="part">${part(instruction)}</h3>
+        `
+      }
       <p class="line" aria-current=${n === marked}>
-        <b class="number">${n + 1}</b><span class="grow">${instruction.text}</span>
-        ${instruction.page && html`<span class="time">p. ${instruction.page}</span>`}
+        <b class="number">${n + 1}</b>
+        <span class="grow">${instruction.text}</span>
+        ${
+          instruction.page &&
+          html`
+            <span class="time">p. ${instruction.page}</span>
+          `
+        }
       </p>
     </li>
   `;
-  return html`<ol ref=${list} aria-label="Instructions">${document.steps.map(line)}</ol>`;
+  return html`
+    <ol ref=${list} aria-label="Instructions">
+      ${document.steps.map(line)}
+    </ol>
+  `;
 }
 
 const Things = ({ title, things }) =>
   things.length > 0 &&
-  html`<section class="card stack tight"><h2>${title}</h2><ul>${things.map((thing) => html`<li>${thing}</li>`)}</ul></section>`;
+  html`
+    <section class="card stack tight">
+      <h2>${title}</h2>
+      <ul class="things">
+        ${things.map(
+          (thing) => html`
+            <li>${thing}</li>
+          `,
+        )}
+      </ul>
+    </section>
+  `;
 
 export function DocumentPage({ id, query }) {
   const found = useLoad(() => get(v1`/documents/${id}`), [id]);
@@ -36,7 +67,11 @@ export function DocumentPage({ id, query }) {
     send("PATCH", v1`/documents/${id}`, { approved: !found.data.approved }).then(found.reload),
   );
   const actions = (document) => html`
-    <button aria-busy=${approve.busy} title="An approved order outranks what the videos do" onClick=${approve.run}>
+    <button
+      aria-busy=${approve.busy}
+      title="An approved order outranks what the videos do"
+      onClick=${approve.run}
+    >
       ${document.approved ? "Withdraw approval" : "Approve as the procedure"}
     </button>
     <${RemoveButton} kind="documents" entry=${document} onRemoved=${() => go(to.library())} />
@@ -45,11 +80,18 @@ export function DocumentPage({ id, query }) {
     <div class="stack reading">
       <${Heading}
         title=${document.title}
-        above=${html`<a href=${to.task(document.task_id)}>${document.task}</a>`}
+        above=${html`
+          <a href=${to.task(document.task_id)}>${document.task}</a>
+        `}
         actions=${mayWrite() && actions(document)}
       >
         ${document.name} · ${count(document.steps.length, "instruction")}${" "}
-        ${document.approved && html`<span class="tag good">Approved</span>`}
+        ${
+          document.approved &&
+          html`
+            <span class="tag good">Approved</span>
+          `
+        }
       <//>
       <${Problem} error=${approve.error} />
       <${Things} title="Ingredients" things=${document.ingredients} />
@@ -57,5 +99,7 @@ export function DocumentPage({ id, query }) {
       <div class="card"><${Instructions} document=${document} marked=${Number(query.instruction)} /></div>
     </div>
   `;
-  return html`<${Loaded} from=${found}>${page}<//>`;
+  return html`
+    <${Loaded} from=${found}>${page}<//>
+  `;
 }

@@ -37,7 +37,7 @@ export function DropZone({ revision }) {
     >
       <${Icon} name="upload" />
       <h2>Drop videos and documents</h2>
-      <p class="muted small">Captions and steps.csv too. A folder names its task.</p>
+      <p class="muted small">With captions, if any. A folder names its task.</p>
       <${TaskInput} revision=${revision} aria-label="Task of the new files" placeholder="Task (optional)" />
       <div class="row">
         <button class="primary" onClick=${() => files.current.click()}>Choose files</button>

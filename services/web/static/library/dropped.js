@@ -18,7 +18,9 @@ async function filesIn(entry) {
 }
 
 export const picked = (files) =>
-  [...files].map((file) => ({ path: file.webkitRelativePath || file.name, file })).filter(({ path }) => !hidden(path));
+  [...files]
+    .map((file) => ({ path: file.webkitRelativePath || file.name, file }))
+    .filter(({ path }) => !hidden(path));
 
 export async function dropped({ items, files }) {
   const entries = [...items].map((item) => item.webkitGetAsEntry()).filter(Boolean);

@@ -11,6 +11,8 @@ import { Problem } from "../parts/status.js";
 import { cancel, enqueue, ownJobs, uploads } from "./uploads.js";
 
 const [BUSY_POLL_MS, IDLE_POLL_MS] = [1000, 10_000];
+// How often the library is read again during one job.
+const REFRESHES = 10;
 const FAULTS_SHOWN_MS = 24 * 3600 * 1000;
 
 const isOpen = ({ state }) => state === "queued" || state === "running";
@@ -19,14 +21,20 @@ const hasFailed = (job) => job.error || job.files.some(({ status }) => status ==
 const dismissed = () => JSON.parse(localStorage.getItem("dismissed") ?? "[]");
 
 function Upload({ upload }) {
-  const name = upload.folder || (upload.files.length > 1 ? count(upload.files.length, "file") : upload.files[0].name);
+  const name =
+    upload.folder || (upload.files.length > 1 ? count(upload.files.length, "file") : upload.files[0].name);
   return html`
     <li class="card stack tight">
       <div class="spread">
         <strong>${upload.error ? "Not uploaded:" : "Uploading"} ${name}</strong>
         <${IconButton} icon="x" label="Cancel the upload" onClick=${() => cancel(upload)} />
       </div>
-      ${!upload.error && html`<progress aria-label="Upload" value=${upload.progress} />`}
+      ${
+        !upload.error &&
+        html`
+          <progress aria-label="Upload" value=${upload.progress} />
+        `
+      }
       <${Problem} error=${upload.error} retry=${() => enqueue(upload)} />
     </li>
   `;
@@ -41,7 +49,12 @@ function OpenJob({ job, onStopped }) {
         <strong>${job.state === "queued" ? "Waiting its turn" : (job.activity ?? "Starting")}</strong>
         <span class="row">
           <span class="muted small">${percent(job.progress)}${left}</span>
-          ${mayWrite() && html`<button onClick=${stop.run}>Stop</button>`}
+          ${
+            mayWrite() &&
+            html`
+              <button onClick=${stop.run}>Stop</button>
+            `
+          }
         </span>
       </div>
       <progress aria-label="Progress of the ${job.kind}" value=${job.progress} />
@@ -51,10 +64,19 @@ function OpenJob({ job, onStopped }) {
 }
 
 function EndedJob({ job, onDismiss }) {
-  const tally = [...Map.groupBy(job.files, ({ status }) => status)].map(([status, of]) => `${of.length} ${status}`);
+  const tally = [...Map.groupBy(job.files, ({ status }) => status)].map(
+    ([status, of]) => `${of.length} ${status}`,
+  );
   const state = { done: "Finished", cancelled: "Stopped", failed: "Failed" }[job.state];
-  const fault = ({ file, status, message }) =>
-    html`<li><span class="tag ${status === "failed" ? "bad" : ""}">${status}</span> <b>${file}</b>: ${message}</li>`;
+  const fault = ({ file, status, message }) => html`
+    <li>
+      <span class="tag ${status === "failed" ? "bad" : ""}">${status}</span>
+      <span>
+        <b>${file}:</b>
+        ${` ${message}`}
+      </span>
+    </li>
+  `;
   return html`
     <li class="card stack tight">
       <div class="spread">
@@ -65,7 +87,14 @@ function EndedJob({ job, onDismiss }) {
         <${IconButton} icon="x" label="Dismiss" onClick=${onDismiss} />
       </div>
       <${Problem} error=${job.error && { message: job.error }} />
-      ${faults(job).length > 0 && html`<ul class="faults">${faults(job).map(fault)}</ul>`}
+      ${
+        faults(job).length > 0 &&
+        html`
+          <ul class="faults">
+            ${faults(job).map(fault)}
+          </ul>
+        `
+      }
     </li>
   `;
 }
@@ -86,7 +115,8 @@ export function Jobs({ onChange }) {
     return () => clearTimeout(timer);
   }, [list.data, list.error]);
 
-  const state = list.data && jobs.map((job) => `${job.id} ${job.files.length} ${isOpen(job)}`).join();
+  const state =
+    list.data && jobs.map((job) => `${job.id} ${job.state} ${Math.floor(REFRESHES * job.progress)}`).join();
   // Also for the first answer: a job may have ended since the page read the library.
   useEffect(() => void (state && onChange()), [state]);
 
@@ -94,14 +124,26 @@ export function Jobs({ onChange }) {
     localStorage.setItem("dismissed", JSON.stringify([...dismissed().slice(-200), id]));
     redraw({});
   }
-  const isNews = (job) => ownJobs.has(job.id) || (hasFailed(job) && Date.now() - new Date(job.created) < FAULTS_SHOWN_MS);
+  const isNews = (job) =>
+    ownJobs.has(job.id) || (hasFailed(job) && Date.now() - new Date(job.created) < FAULTS_SHOWN_MS);
   const shown = jobs.filter((job) => isOpen(job) || (isNews(job) && !dismissed().includes(job.id))).reverse();
-  const card = (job) =>
-    html`<${isOpen(job) ? OpenJob : EndedJob} key=${job.id} job=${job} onStopped=${list.reload} onDismiss=${() => dismiss(job)} />`;
+  const card = (job) => html`
+    <${isOpen(job) ? OpenJob : EndedJob}
+      key=${job.id}
+      job=${job}
+      onStopped=${list.reload}
+      onDismiss=${() => dismiss(job)}
+    />
+  `;
   if (!shown.length && !uploads.size) return null;
   return html`
     <ul class="stack tight" aria-label="Progress">
-      ${shown.map(card)} ${[...uploads].map((upload) => html`<${Upload} upload=${upload} />`)}
+      ${shown.map(card)}
+      ${[...uploads].map(
+        (upload) => html`
+          <${Upload} upload=${upload} />
+        `,
+      )}
     </ul>
   `;
 }

@@ -19,13 +19,16 @@ async function contents() {
 
 const Empty = () => html`
   <${Heading} title="Your library is empty">
-    ${mayWrite()
-      ? "Add a few videos of one task, and its written instructions if you have them. No labels are needed."
-      : "Your key can only read. Someone with the full key can add videos and documents here."}
+    ${
+      mayWrite()
+        ? "Add a few videos of one task, and its written instructions if you have them. No labels are needed."
+        : "Your key can only read. Someone with the full key can add videos and documents here."
+    }
   <//>
   <p class="muted">
-    To try it with examples, run <code>stepsight ingest examples/</code> in a clone of Stepsight
-    ${mayWrite() && ", or drop that folder here"}.
+    To try it with examples, run${" "}
+    <code>stepsight ingest examples/</code>
+    ${" "}in a clone of Stepsight${mayWrite() && ", or drop that folder here"}.
   </p>
 `;
 
@@ -45,18 +48,37 @@ export function LibraryPage() {
   const page = ({ tasks, empty }) => html`
     <div class="stack loose">
       <div class=${empty || !mayWrite() ? "stack" : "opening"}>
-        ${empty ? html`<div class="stack"><${Empty} /></div>` : html`<${Welcome} tasks=${tasks} />`}
-        ${mayWrite() && html`<${DropZone} revision=${revision} />`}
+        ${
+          empty
+            ? html`
+                <div class="stack"><${Empty} /></div>
+              `
+            : html`
+                <${Welcome} tasks=${tasks} />
+              `
+        }
+        ${
+          mayWrite() &&
+          html`
+            <${DropZone} revision=${revision} />
+          `
+        }
       </div>
       <${Jobs} onChange=${changed} />
-      ${empty
-        ? html`<${Tour} />`
-        : html`
-            <${Tasks} tasks=${tasks} revision=${revision} />
-            <${Videos} revision=${revision} onChange=${changed} />
-            <${Documents} revision=${revision} onChange=${changed} />
-          `}
+      ${
+        empty
+          ? html`
+              <${Tour} />
+            `
+          : html`
+              <${Tasks} tasks=${tasks} revision=${revision} />
+              <${Videos} revision=${revision} onChange=${changed} />
+              <${Documents} revision=${revision} onChange=${changed} />
+            `
+      }
     </div>
   `;
-  return html`<${Loaded} from=${useLoad(contents, [], revision)}>${page}<//>`;
+  return html`
+    <${Loaded} from=${useLoad(contents, [], revision)}>${page}<//>
+  `;
 }

@@ -11,10 +11,17 @@ export function RemoveButton({ kind, entry, onRemoved }) {
   const ask = () =>
     openForm({
       title: `Remove ${entry.name}?`,
-      body: html`<p>${EFFECTS[kind]}</p>`,
+      body: html`
+        <p>${EFFECTS[kind]}</p>
+      `,
       verb: "Remove",
       danger: true,
       act: () => send("DELETE", v1`/${kind}/${entry.id}`).then(onRemoved),
     });
-  return mayWrite() && html`<${IconButton} icon="trash-2" label="Remove ${entry.name}" onClick=${ask} />`;
+  return (
+    mayWrite() &&
+    html`
+      <${IconButton} icon="trash-2" label="Remove ${entry.name}" onClick=${ask} />
+    `
+  );
 }

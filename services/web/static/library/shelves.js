@@ -15,16 +15,30 @@ function Shelf({ kind, title, size, layout, task, revision, onChange, children }
   const { query, pager } = usePage(kind, size);
   // Another page is a revision, so the old one stays on show, with the focus, until it has come.
   const list = useLoad(() => get(`/v1/${kind}`, { ...query, task }), [task], `${revision} ${pager.page}`);
-  if (!list.data?.total) return html`<${Problem} error=${list.error} retry=${list.reload} />`;
+  if (!list.data?.total)
+    return html`
+      <${Problem} error=${list.error} retry=${list.reload} />
+    `;
   const item = (entry) => html`
     <li key=${entry.id} class="removable">
-      ${children(entry)} ${onChange && html`<${RemoveButton} kind=${kind} entry=${entry} onRemoved=${onChange} />`}
+      ${children(entry)}
+      ${
+        onChange &&
+        html`
+          <${RemoveButton} kind=${kind} entry=${entry} onRemoved=${onChange} />
+        `
+      }
     </li>
   `;
   return html`
     <section class="stack" aria-label=${title}>
-      <h2>${title} <span class="tag">${list.data.total.toLocaleString("en")}</span></h2>
-      <ul class=${layout}>${list.data[kind].map(item)}</ul>
+      <h2>
+        ${title}${" "}
+        <span class="tag">${list.data.total.toLocaleString("en")}</span>
+      </h2>
+      <ul class=${layout}>
+        ${list.data[kind].map(item)}
+      </ul>
       <${Pager} ...${pager} total=${list.data.total} />
     </section>
   `;
@@ -44,14 +58,23 @@ const documentLine = (document) => html`
   <a class="card document" href=${to.document(document.id)}>
     <${Icon} name="file-text" />
     <span>
-      <span class="name">${document.title} ${document.approved && html`<span class="tag good">Approved</span>`}</span>
+      <span class="name">
+        ${document.title}${" "}${
+          document.approved &&
+          html`
+            <span class="tag good">Approved</span>
+          `
+        }
+      </span>
       <span class="muted small">${count(document.steps.length, "instruction")} · ${document.task}</span>
     </span>
   </a>
 `;
 
-export const Videos = (props) =>
-  html`<${Shelf} kind="videos" title="Videos" size=${20} layout="grid" ...${props}>${videoTile}<//>`;
+export const Videos = (props) => html`
+  <${Shelf} kind="videos" title="Videos" size=${20} layout="grid" ...${props}>${videoTile}<//>
+`;
 
-export const Documents = (props) =>
-  html`<${Shelf} kind="documents" title="Documents" size=${9} layout="grid wide" ...${props}>${documentLine}<//>`;
+export const Documents = (props) => html`
+  <${Shelf} kind="documents" title="Documents" size=${9} layout="grid wide" ...${props}>${documentLine}<//>
+`;

@@ -51,4 +51,7 @@ export function cancel(upload) {
   announce();
 }
 
-addEventListener("beforeunload", (event) => [...uploads].some(({ error }) => !error) && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => [...uploads].some(({ error }) => !error) && event.preventDefault(),
+);

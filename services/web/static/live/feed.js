@@ -18,7 +18,8 @@ function picture(element, shortSide, canvas) {
 }
 
 /** The socket's next event: it opens, has a message, or closes. */
-const next = (socket) => new Promise((resolve) => (socket.onopen = socket.onmessage = socket.onclose = resolve));
+const next = (socket) =>
+  new Promise((resolve) => (socket.onopen = socket.onmessage = socket.onclose = resolve));
 
 /** Goes on until `signal` aborts, also after a broken connection. Fails once the run is gone. */
 export async function feed(run, element, { recorded, signal, onUpdate, onTrouble }) {
@@ -28,11 +29,12 @@ export async function feed(run, element, { recorded, signal, onUpdate, onTrouble
   let due = 0;
 
   async function exchange(socket) {
-    const time = now();
-    due = Math.floor(time) + 1;
+    const time = Math.floor(now());
+    due = time + 1;
     socket.send(JSON.stringify({ time, image: picture(element, run.image_size, canvas) }));
     // A recording waits for a slow server, so that none of its seconds is missed.
-    const hold = recorded && setTimeout(() => (element.playbackRate = 0), (1000 * (due - time + 0.3)) / element.defaultPlaybackRate);
+    const patience = (1000 * (due - now())) / element.defaultPlaybackRate;
+    const hold = recorded && setTimeout(() => (element.playbackRate = 0), patience);
     const { data } = await next(socket);
     clearTimeout(hold);
     if (recorded) element.playbackRate = element.defaultPlaybackRate;
@@ -52,7 +54,8 @@ export async function feed(run, element, { recorded, signal, onUpdate, onTrouble
     }
     socket.close();
     if (signal.aborted) return;
-    if ((await closed).code === RUN_IS_GONE) throw new Error("The server has ended this run.");
+    if ((await closed).code === RUN_IS_GONE)
+      throw new Error("The server has ended this run. Its report is among those below.");
     onTrouble("The connection to the server is lost. Trying again…");
     await pause(RECONNECT_MS);
   }

@@ -52,7 +52,11 @@ export function useFollowing(source, task, preview, onEnd) {
     }
     setRun(started);
     // Closing the tab ends the run too, and keeps its report.
-    addEventListener("pagehide", () => fetch(v1`/runs/${started.id}/finish`, { method: "POST", keepalive: true }), { signal });
+    addEventListener(
+      "pagehide",
+      () => fetch(v1`/runs/${started.id}/finish`, { method: "POST", keepalive: true }),
+      { signal },
+    );
     stayAwake(signal);
     play(element);
     await feed(started, element, { recorded: source.recorded, signal, onUpdate, onTrouble: setTrouble });

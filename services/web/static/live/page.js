@@ -15,6 +15,10 @@ export function LivePage({ query, shown, onFollowing }) {
     else onFollowing(false);
   }
   return chosen
-    ? html`<${Run} ...${chosen} shown=${shown} onEnd=${end} />`
-    : html`<${Start} query=${query} error=${error} onStart=${(chosen) => setState({ chosen })} />`;
+    ? html`
+        <${Run} ...${chosen} shown=${shown} onEnd=${end} />
+      `
+    : html`
+        <${Start} query=${query} error=${error} onStart=${(chosen) => setState({ chosen })} />
+      `;
 }

@@ -18,7 +18,9 @@ async function streamed(name, opening) {
   function show(element, signal) {
     element.srcObject = stream;
     // A track ends when sharing is stopped or the camera is unplugged, which the element doesn't always tell.
-    stream.getVideoTracks()[0].addEventListener("ended", () => element.dispatchEvent(new Event("ended")), { signal });
+    stream
+      .getVideoTracks()[0]
+      .addEventListener("ended", () => element.dispatchEvent(new Event("ended")), { signal });
     signal.addEventListener("abort", () => stream.getTracks().forEach((track) => track.stop()));
   }
   return { name, recorded: false, show };
@@ -32,7 +34,10 @@ export const screen = () => streamed("Screen", navigator.mediaDevices.getDisplay
 export function localFile(file) {
   function show(element, signal, onError) {
     const url = URL.createObjectURL(file);
-    const fail = () => onError(new Error(`This browser can't play ${file.name}. Add it to the library, and follow it from there.`));
+    const fail = () =>
+      onError(
+        new Error(`This browser can't play ${file.name}. Add it to the library, and follow it from there.`),
+      );
     element.addEventListener("error", fail, { signal });
     element.addEventListener("loadedmetadata", () => element.videoWidth || fail(), { signal });
     element.src = url;

@@ -18,17 +18,22 @@ const SAMPLES = 5;
 
 const Source = ({ icon, name, children, ...attributes }) => html`
   <button class="card source" ...${attributes}>
-    <${Icon} name=${icon} /><strong>${name}</strong><span class="muted small">${children}</span>
+    <${Icon} name=${icon} />
+    <strong>${name}</strong>
+    <span class="muted small">${children}</span>
   </button>
 `;
 
 function Samples({ video, task, onChoose }) {
-  const load = async () => (video ? [await get(v1`/videos/${video}`)] : (await get("/v1/videos", { task })).videos);
+  const load = async () =>
+    video ? [await get(v1`/videos/${video}`)] : (await get("/v1/videos", { task })).videos;
   const videos = (useLoad(load, [video, task]).data ?? []).filter(({ content }) => content === "pixels");
   const tile = (sample) => html`
     <li>
       <button class="tile" aria-label="Follow ${sample.name}" onClick=${() => onChoose(libraryVideo(sample))}>
-        <${Thumbnail} videoId=${sample.id} time=${sample.duration / 3} pixels><span class="play"><${Icon} name="play" /></span><//>
+        <${Thumbnail} videoId=${sample.id} time=${sample.duration / 3} pixels>
+          <span class="play"><${Icon} name="play" /></span>
+        <//>
         <span class="name">${sample.name}</span>
       </button>
     </li>
@@ -37,7 +42,9 @@ function Samples({ video, task, onChoose }) {
   return html`
     <section class="stack">
       <h2>${video ? "Follow this video" : "Or try it on a video from the library"}</h2>
-      <ul class="grid">${videos.slice(0, SAMPLES).map(tile)}</ul>
+      <ul class="grid">
+        ${videos.slice(0, SAMPLES).map(tile)}
+      </ul>
     </section>
   `;
 }
@@ -48,7 +55,14 @@ function PastRuns() {
   const line = ({ id, state, task, created, frames }) => html`
     <li>
       <a class="line" href=${state === "finished" ? to.report(id) : null}>
-        <span class="grow">${task ?? "Unknown task"} ${state === "open" && html`<span class="tag">still open</span>`}</span>
+        <span class="grow">
+          ${task ?? "Unknown task"}${" "}${
+            state === "open" &&
+            html`
+              <span class="tag">still open</span>
+            `
+          }
+        </span>
         <span class="time">${count(frames, "frame")} · ${date(created)}</span>
       </a>
     </li>
@@ -57,7 +71,9 @@ function PastRuns() {
   return html`
     <section class="stack" aria-label="Reports">
       <h2>Reports</h2>
-      <ul class="card">${list.runs.map(line)}</ul>
+      <ul class="card">
+        ${list.runs.map(line)}
+      </ul>
       <${Pager} ...${pager} total=${list.total} />
     </section>
   `;
@@ -68,28 +84,54 @@ export function Start({ query, error, onStart }) {
   const picker = useRef();
   const start = (source) => onStart({ source, task });
   const open = useAction(async (_, source) => start(await source()));
-  const lacking = isSecureContext ? "This browser doesn't offer it." : "Browsers offer it only over HTTPS, or on localhost.";
-  const samples = html`<${Samples} video=${query.video} task=${task} onChoose=${start} />`;
+  const lacking = isSecureContext
+    ? "This browser doesn't offer it."
+    : "Browsers offer it only over HTTPS, or on localhost.";
+  const samples = html`
+    <${Samples} video=${query.video} task=${task} onChoose=${start} />
+  `;
   return html`
     <div class="stack loose">
       <div class="stack">
-        <${Heading} title="Follow live" actions=${html`<${TaskSelect} value=${task} none="Work out the task" onChange=${setTask} />`}>
+        <${Heading}
+          title="Follow live"
+          actions=${html`
+            <${TaskSelect} value=${task} none="Work out the task" onChange=${setTask} />
+          `}
+        >
           Do a task, and see the step you are on, what comes next and what you skipped. No picture is kept.
         <//>
         <${Problem} error=${open.error ?? error} />
         ${query.video && samples}
         <div class="grid wide">
-          <${Source} icon="camera" name="Camera" disabled=${!canFilm} onClick=${(event) => open.run(event, camera)}>
+          <${Source}
+            icon="camera"
+            name="Camera"
+            disabled=${!canFilm}
+            onClick=${(event) => open.run(event, camera)}
+          >
             ${canFilm ? "Point it at your hands and the work." : lacking}
           <//>
-          <${Source} icon="monitor-up" name="Share a screen" disabled=${!canShare} onClick=${(event) => open.run(event, screen)}>
+          <${Source}
+            icon="monitor-up"
+            name="Share a screen"
+            disabled=${!canShare}
+            onClick=${(event) => open.run(event, screen)}
+          >
             ${canShare ? "For tasks done in software." : lacking}
           <//>
           <${Source} icon="file-play" name="A video file" onClick=${() => picker.current.click()}>
             Check a recording without adding it to the library.
           <//>
         </div>
-        <input ref=${picker} hidden type="file" accept="video/*" aria-label="File to follow" onChange=${({ target }) => start(localFile(target.files[0]))} />
+        <input
+          ref=${picker}
+          hidden
+          type="file"
+          accept="video/*"
+          aria-label="File to follow"
+          onChange=${({ target }) => start(localFile(target.files[0]))}
+        />
       </div>
       ${!query.video && samples}
       <${PastRuns} />

@@ -18,9 +18,15 @@ export function Thumbnail({ videoId, time, pixels, size, children }) {
   const source = pixels && frameUrl(videoId, time, size);
   return html`
     <span class="thumbnail">
-      ${source && failed !== source
-        ? html`<img src=${source} alt="" loading="lazy" onError=${() => setFailed(source)} />`
-        : html`<${Icon} name="video-off" />`}
+      ${
+        source && failed !== source
+          ? html`
+              <img src=${source} alt="" loading="lazy" onError=${() => setFailed(source)} />
+            `
+          : html`
+              <${Icon} name="video-off" />
+            `
+      }
       ${children}
     </span>
   `;
@@ -35,7 +41,13 @@ function ClipPlayer({ clip }) {
     target.pause();
   }
   return html`
-    <${Player} videoId=${clip.video_id} name=${clip.video} start=${clip.start} autoplay onTimeUpdate=${pauseAtEnd} />
+    <${Player}
+      videoId=${clip.video_id}
+      name=${clip.video}
+      start=${clip.start}
+      autoplay
+      onTimeUpdate=${pauseAtEnd}
+    />
     <p class="spread">
       <span class="muted">${clip.video} · ${stretch(clip)}</span>
       <a class="button" href=${to.video(clip.video_id, clip.start)}>Open the video</a>
@@ -45,20 +57,38 @@ function ClipPlayer({ clip }) {
 
 export function openClip(clip, title) {
   if (!clip.url) return go(to.video(clip.video_id, clip.start));
-  openDialog(title ?? clip.video, () => html`<${ClipPlayer} clip=${clip} />`, "wide");
+  openDialog(
+    title ?? clip.video,
+    () => html`
+      <${ClipPlayer} clip=${clip} />
+    `,
+    "wide",
+  );
 }
 
 export function ClipCard({ clip, title, caption, children }) {
-  const label = [`${clip.url ? "Play" : "Open"} ${clip.video}`, stretch(clip), title].filter(Boolean).join(", ");
+  const label = [`${clip.url ? "Play" : "Open"} ${clip.video}`, stretch(clip), title]
+    .filter(Boolean)
+    .join(", ");
   return html`
     <button type="button" class="tile" aria-label=${label} onClick=${() => openClip(clip, title)}>
       <${Thumbnail} videoId=${clip.video_id} time=${(clip.start + clip.end) / 2} pixels=${clip.url}>
-        ${clip.url && html`<span class="play"><${Icon} name="play" /></span>`}
+        ${
+          clip.url &&
+          html`
+            <span class="play"><${Icon} name="play" /></span>
+          `
+        }
         <span class="length">${stretch(clip)}</span>
         ${children}
       <//>
       <span class="name">${caption ?? clip.video}</span>
-      ${caption && html`<span class="muted small">${clip.video}</span>`}
+      ${
+        caption &&
+        html`
+          <span class="muted small">${clip.video}</span>
+        `
+      }
     </button>
   `;
 }

@@ -20,7 +20,10 @@ export function openDialog(title, content, size = "") {
   render(
     html`
       <div class="stack">
-        <header class="spread"><h2>${title}</h2><${IconButton} icon="x" label="Close" onClick=${close} /></header>
+        <header class="spread">
+          <h2>${title}</h2>
+          <${IconButton} icon="x" label="Close" onClick=${close} />
+        </header>
         ${content(close)}
       </div>
     `,
@@ -45,5 +48,10 @@ export function openForm({ title, body, verb, danger, act }) {
       </form>
     `;
   }
-  openDialog(title, (close) => html`<${Form} close=${close} />`);
+  openDialog(
+    title,
+    (close) => html`
+      <${Form} close=${close} />
+    `,
+  );
 }

@@ -9,11 +9,26 @@ export function Heading({ title, above, actions, shown = true, children }) {
   return html`
     <header class="heading">
       <div>
-        ${above && html`<p class="above">${above}</p>`}
+        ${
+          above &&
+          html`
+            <p class="above">${above}</p>
+          `
+        }
         <h1>${title}</h1>
-        ${children && html`<p class="muted">${children}</p>`}
+        ${
+          children &&
+          html`
+            <p class="muted">${children}</p>
+          `
+        }
       </div>
-      ${actions && html`<div class="row">${actions}</div>`}
+      ${
+        actions &&
+        html`
+          <div class="row">${actions}</div>
+        `
+      }
     </header>
   `;
 }

@@ -9,7 +9,10 @@ export const Mistakes = ({ mistakes }) =>
     ({ kind, time, reason }) => html`
       <p class="notice warning" key=${reason + time}>
         <${Icon} name="triangle-alert" />
-        <span><strong>${KINDS[kind]}, ${clock(time)}.</strong> ${reason}</span>
+        <span>
+          <strong>${KINDS[kind]}, ${clock(time)}.</strong>
+          ${` ${reason}`}
+        </span>
       </p>
     `,
   );

@@ -7,14 +7,14 @@ export async function attach(element, videoId, { start = 0, signal, onError }) {
   const { file, stream } = await get(v1`/videos/${videoId}/playback`);
   if (signal.aborted) return;
   const fail = () => onError(new Error("The video can't be played. Its file may have moved or be damaged."));
-  element.addEventListener("loadedmetadata", () => start && (element.currentTime = start), { signal, once: true });
+  const from = start ? `#t=${start}` : "";
 
   async function playStream() {
     const { default: Hls } = await import("hls.js");
     if (signal.aborted) return;
     if (!Hls.isSupported()) {
       element.addEventListener("error", fail, { signal });
-      element.src = stream;
+      element.src = stream + from;
       return;
     }
     // The server converts whatever is asked for, so little is asked for in advance.
@@ -28,5 +28,5 @@ export async function attach(element, videoId, { start = 0, signal, onError }) {
 
   if (!file) return playStream();
   element.addEventListener("error", () => playStream().catch(onError), { signal, once: true });
-  element.src = file;
+  element.src = file + from;
 }

@@ -7,7 +7,11 @@ const useTasks = (revision) => useLoad(() => every("tasks"), [], revision).data 
 
 /** One of the library's tasks, by id, or `none`. */
 export function TaskSelect({ value = "", none, onChange }) {
-  const options = useTasks().map(({ id, name }) => html`<option value=${id} selected=${id === value}>${name}</option>`);
+  const options = useTasks().map(
+    ({ id, name }) => html`
+      <option value=${id} selected=${id === value}>${name}</option>
+    `,
+  );
   return html`
     <select aria-label="Task" onChange=${({ target }) => onChange(target.value)}>
       <option value="">${none}</option>
@@ -21,6 +25,12 @@ export function TaskInput({ revision, ...attributes }) {
   const list = useId();
   return html`
     <input name="task" list=${list} autocomplete="off" ...${attributes} />
-    <datalist id=${list}>${useTasks(revision).map(({ name }) => html`<option value=${name} />`)}</datalist>
+    <datalist id=${list}>
+      ${useTasks(revision).map(
+        ({ name }) => html`
+          <option value=${name} />
+        `,
+      )}
+    </datalist>
   `;
 }

@@ -27,16 +27,30 @@ export function Timeline({ steps, duration, time, kept = [], onSeek }) {
       aria-label="${segment.step}, ${stretch(segment)}"
       onClick=${() => onSeek?.(segment.start)}
     >
-      <b>${n + 1}</b><span>${segment.step}</span>
+      <b>${n + 1}</b>
+      <span>${segment.step}</span>
     <//>
   `;
   return html`
     <div role="group" aria-label="Timeline">
       <div class="timeline" style=${{ "--lanes": Math.max(0, ...lane) + 1 }}>
-        ${steps.map(block)} ${kept.map((cut) => html`<i class="kept" style=${place(cut)} />`)}
-        ${time != null && html`<i class="playhead" style=${{ left: share(time, duration) }} />`}
+        ${steps.map(block)}
+        ${kept.map(
+          (cut) => html`
+            <i class="kept" style=${place(cut)} />
+          `,
+        )}
+        ${
+          time != null &&
+          html`
+            <i class="playhead" style=${{ left: share(time, duration) }} />
+          `
+        }
       </div>
-      <p class="spread muted small"><span>0:00</span><span>${clock(duration)}</span></p>
+      <p class="spread muted small">
+        <span>0:00</span>
+        <span>${clock(duration)}</span>
+      </p>
     </div>
   `;
 }
@@ -53,9 +67,14 @@ export function StepList({ steps, time, onSeek }) {
         onClick=${() => onSeek?.(segment.start)}
       >
         <b class="number" style=${{ "--hue": hue.get(segment.step) }}>${n + 1}</b>
-        <span class="grow">${segment.step}</span><span class="time">${stretch(segment)}</span>
+        <span class="grow">${segment.step}</span>
+        <span class="time">${stretch(segment)}</span>
       <//>
     </li>
   `;
-  return html`<ol aria-label="Steps">${steps.map(line)}</ol>`;
+  return html`
+    <ol aria-label="Steps">
+      ${steps.map(line)}
+    </ol>
+  `;
 }

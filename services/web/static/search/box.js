@@ -18,7 +18,13 @@ export function SearchBox({ q = "", task, focused }) {
   return html`
     <form class="search-box" role="search" onSubmit=${submit}>
       <${Icon} name="search" />
-      <input ref=${input} type="search" aria-label="Search or ask" placeholder="Describe a moment, or ask" required />
+      <input
+        ref=${input}
+        type="search"
+        aria-label="Search or ask"
+        placeholder="Describe a moment, or ask"
+        required
+      />
       <button class="primary">Go</button>
     </form>
   `;
@@ -34,6 +40,12 @@ export function Suggestions({ task }) {
     `What are the steps of ${graph.task}?`,
     short.at(-1),
   ];
-  const chip = (text) => html`<li><a class="chip" href=${to.search(text)}>${text}</a></li>`;
-  return html`<ul class="row" aria-label="Things to try">${texts.filter(Boolean).map(chip)}</ul>`;
+  const chip = (text) => html`
+    <li><a class="chip" href=${to.search(text)}>${text}</a></li>
+  `;
+  return html`
+    <ul class="row" aria-label="Things to try">
+      ${texts.filter(Boolean).map(chip)}
+    </ul>
+  `;
 }

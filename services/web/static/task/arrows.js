@@ -20,18 +20,29 @@ function precedence(requires) {
 export function orderArrows({ steps, next, requires }) {
   const [firm, likely] = [precedence(requires.filter(({ tentative }) => !tentative)), precedence(requires)];
   function kindOf(from, to) {
-    if (firm(to, from) || steps.some(({ id, optional }) => !optional && firm(from, id) && firm(id, to))) return "against";
+    if (firm(to, from) || steps.some(({ id, optional }) => !optional && firm(from, id) && firm(id, to)))
+      return "against";
     return firm(from, to) ? "required" : likely(from, to) ? "tentative" : "habit";
   }
   return next
     .filter(({ from_id, to_id }) => from_id !== to_id)
-    .map(({ from_id: from, to_id: to, count, probability }) => ({ from, to, kind: kindOf(from, to), count, probability }));
+    .map(({ from_id: from, to_id: to, count, probability }) => ({
+      from,
+      to,
+      kind: kindOf(from, to),
+      count,
+      probability,
+    }));
 }
 
 export const prerequisiteArrows = ({ requires }) =>
-  requires.map(({ needs_id, step_id, tentative }) => ({ from: needs_id, to: step_id, kind: tentative ? "tentative" : "required" }));
+  requires.map(({ needs_id, step_id, tentative }) => ({
+    from: needs_id,
+    to: step_id,
+    kind: tentative ? "tentative" : "required",
+  }));
 
-/** The commonest way out of and into each step, unless videos more often end or start there, and all that is common. */
+/** All that is common, and the commonest way into and out of each step, unless videos start or end there. */
 export function commonArrows(arrows, steps) {
   if (arrows.length <= SPARSE * steps.length) return arrows;
   const place = new Map(steps.map(({ id }, n) => [id, n]));
@@ -39,6 +50,9 @@ export function commonArrows(arrows, steps) {
   const ranked = arrows.toSorted((a, b) => b.count - a.count || reach(a) - reach(b));
   const best = (end) => [...Map.groupBy(ranked, (arrow) => arrow[end]).values()].map(([first]) => first);
   const beats = (end, outcome) => (arrow) => arrow.count >= steps[place.get(arrow[end])][outcome];
-  const kept = new Set([...best("from").filter(beats("from", "ends")), ...best("to").filter(beats("to", "starts"))]);
+  const kept = new Set([
+    ...best("from").filter(beats("from", "ends")),
+    ...best("to").filter(beats("to", "starts")),
+  ]);
   return arrows.filter((arrow) => kept.has(arrow) || (arrow.count > 1 && arrow.probability >= COMMON));
 }

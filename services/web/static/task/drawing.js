@@ -13,7 +13,9 @@ const WIDTH_STEP = 16;
 function useWidth(element) {
   const [width, setWidth] = useState(0);
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([{ contentRect }]) => setWidth(contentRect.width - (contentRect.width % WIDTH_STEP)));
+    const observer = new ResizeObserver(([{ contentRect }]) =>
+      setWidth(contentRect.width - (contentRect.width % WIDTH_STEP)),
+    );
     observer.observe(element.current);
     return () => observer.disconnect();
   }, []);
@@ -33,8 +35,16 @@ function Arrow({ route: { kind, count, line, tip, stem, points }, most, faded })
   return html`
     <g class="arrow ${kind} ${faded ? "faded" : ""}">
       <path class="shaft" d=${line} stroke-width=${thickness} />
-      <path class="head" d="M${stem.x - dx},${stem.y - dy}L${stem.x + dx},${stem.y + dy}L${tip.x},${tip.y}z" />
-      ${count > 0 && html`<text ...${labelAt(points)}>${count}</text>`}
+      <path
+        class="head"
+        d="M${stem.x - dx},${stem.y - dy}L${stem.x + dx},${stem.y + dy}L${tip.x},${tip.y}z"
+      />
+      ${
+        count > 0 &&
+        html`
+          <text ...${labelAt(points)}>${count}</text>
+        `
+      }
     </g>
   `;
 }
@@ -57,7 +67,8 @@ export function Drawing({ graph, arrows, inOrder, selected, onSelect }) {
       await document.fonts.ready;
       if (!wanted) return;
       const [narrow, wide] = [BRANCH_WIDTH, Math.min(COLUMN_WIDTH, Math.round(0.64 * room))].map(boxes);
-      const layout = (!inOrder && (await branches(narrow, arrows, room))) || (await column(wide, arrows, room));
+      const layout =
+        (!inOrder && (await branches(narrow, arrows, room))) || (await column(wide, arrows, room));
       if (wanted) setState({ layout });
     }
     draw().catch((error) => setState({ error }));
@@ -65,28 +76,54 @@ export function Drawing({ graph, arrows, inOrder, selected, onSelect }) {
   }, [arrows, room]);
 
   const most = Math.max(1, ...arrows.map((arrow) => arrow.count ?? 0));
-  const arrow = (route) =>
-    html`<${Arrow} route=${route} most=${most} faded=${selected && route.from !== selected && route.to !== selected} />`;
+  const arrow = (route) => html`
+    <${Arrow}
+      route=${route}
+      most=${most}
+      faded=${selected && route.from !== selected && route.to !== selected}
+    />
+  `;
   function node(step, n) {
     const box = layout?.boxes.get(step.id);
     const place = box && { left: `${box.x}px`, top: `${box.y}px`, width: `${box.width}px` };
     const shown = step.videos ? `in ${step.videos} of ${count(graph.videos, "video")}` : "in no video";
     return html`
       <li key=${step.id} style=${place}>
-        <button class="node ${step.videos ? "" : "unseen"}" aria-pressed=${step.id === selected} title=${step.name} onClick=${() => onSelect(step.id)}>
+        <button
+          class="node ${step.videos ? "" : "unseen"}"
+          aria-pressed=${step.id === selected}
+          title=${step.name}
+          onClick=${() => onSelect(step.id)}
+        >
           <b class="number">${n + 1}</b>
-          <span><span class="clamp">${step.name}</span><span class="muted small">${shown}${step.optional ? ", optional" : ""}</span></span>
+          <span>
+            <span class="clamp">${step.name}</span>
+            <span class="muted small">${shown}${step.optional ? ", optional" : ""}</span>
+          </span>
         </button>
       </li>
     `;
   }
-  const size = layout ? { width: `${layout.width}px`, height: `${layout.height}px` } : { visibility: "hidden" };
+  const size = layout
+    ? { width: `${layout.width}px`, height: `${layout.height}px` }
+    : { visibility: "hidden" };
   return html`
     <div ref=${frame} class="graph-frame">
-      ${!layout && (error ? html`<${Problem} error=${error} />` : html`<${Waiting}>Drawing…<//>`)}
+      ${
+        !layout &&
+        (error
+          ? html`
+              <${Problem} error=${error} />
+            `
+          : html`
+              <${Waiting}>Drawing…<//>
+            `)
+      }
       <div class="graph" style=${size}>
         <svg aria-hidden="true">${layout?.routes.map(arrow)}</svg>
-        <ol aria-label="Steps in their usual order">${graph.steps.map(node)}</ol>
+        <ol aria-label="Steps in their usual order">
+          ${graph.steps.map(node)}
+        </ol>
       </div>
     </div>
   `;

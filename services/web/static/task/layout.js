@@ -28,7 +28,8 @@ function rounded(points) {
   const way = points.with(-1, stem);
   const corners = way.slice(1, -1).map((corner, n) => {
     const radius = Math.min(CORNER, distance(way[n], corner) / 2, distance(corner, way[n + 2]) / 2);
-    return `L${text(towards(corner, way[n], radius))}Q${text(corner)} ${text(towards(corner, way[n + 2], radius))}`;
+    const [before, after] = [way[n], way[n + 2]].map((point) => text(towards(corner, point, radius)));
+    return `L${before}Q${text(corner)} ${after}`;
   });
   return { line: `M${text(way[0])}${corners.join("")}L${text(stem)}`, stem, tip };
 }
@@ -37,7 +38,10 @@ function rounded(points) {
 function drawn(laid, arrows, across = (x) => x) {
   const moved = (point) => ({ ...point, x: across(point.x) });
   const routes = arrows.map((arrow, n) => {
-    const { sections: [{ startPoint, bendPoints = [], endPoint }], rises } = laid.edges[n];
+    const {
+      sections: [{ startPoint, bendPoints = [], endPoint }],
+      rises,
+    } = laid.edges[n];
     const points = [startPoint, ...bendPoints, endPoint].map(moved);
     if (rises) points.reverse();
     return { ...arrow, ...rounded(points), points };
@@ -57,11 +61,17 @@ async function layOut(children, edges, options) {
  */
 export async function column(boxes, arrows, room) {
   const place = new Map(boxes.map(({ id }, n) => [id, n]));
-  const children = boxes.map((box) => ({ ...box, ports: [], layoutOptions: { portConstraints: "FIXED_SIDE" } }));
+  const children = boxes.map((box) => ({
+    ...box,
+    ports: [],
+    layoutOptions: { portConstraints: "FIXED_SIDE" },
+  }));
   function edge(id, upper, lower, rises) {
     const [span, side] = [lower - upper, rises ? "WEST" : "EAST"];
     const sides = span === 1 ? ["SOUTH", "NORTH"] : [side, side];
-    [upper, lower].forEach((at, n) => children[at].ports.push({ id: `${id} ${n}`, layoutOptions: { "port.side": sides[n] } }));
+    [upper, lower].forEach((at, n) =>
+      children[at].ports.push({ id: `${id} ${n}`, layoutOptions: { "port.side": sides[n] } }),
+    );
     const layoutOptions = { "priority.straightness": span === 1 ? 100 : 0 };
     return { id, sources: [`${id} 0`], targets: [`${id} 1`], layoutOptions, span, rises };
   }
@@ -75,19 +85,31 @@ export async function column(boxes, arrows, room) {
   }
   const laid = await layOut(children, edges);
   // An arrow between neighbours goes in the middle, and one back up beside it, wherever the unseen ones lie.
-  for (const { span, rises, sections: [{ startPoint, endPoint }] } of laid.edges) {
+  for (const {
+    span,
+    rises,
+    sections: [{ startPoint, endPoint }],
+  } of laid.edges) {
     if (span === 1) startPoint.x = endPoint.x = laid.children[0].x + boxes[0].width / 2 - (rises ? 48 : 0);
   }
   // Where room is short, the arrows beside the column move closer, and the names keep their size.
   const left = Math.min(...laid.children.map(({ x }) => x));
   const right = Math.max(...laid.children.map(({ x, width }) => x + width));
   const squeeze = Math.min(1, (room - (right - left)) / (laid.width - (right - left)));
-  return drawn(laid, arrows, (x) => squeeze * x + (1 - squeeze) * (Math.min(Math.max(x, left), right) - left));
+  return drawn(
+    laid,
+    arrows,
+    (x) => squeeze * x + (1 - squeeze) * (Math.min(Math.max(x, left), right) - left),
+  );
 }
 
-/** As `column`, with steps that don't depend on each other side by side. Null if that takes more than `room`. */
+/** As `column`, with independent steps side by side. Null if that takes more than `room`. */
 export async function branches(boxes, arrows, room) {
-  const tight = { "spacing.edgeNode": 12, "spacing.edgeEdge": 10, "considerModelOrder.strategy": "NODES_AND_EDGES" };
+  const tight = {
+    "spacing.edgeNode": 12,
+    "spacing.edgeEdge": 10,
+    "considerModelOrder.strategy": "NODES_AND_EDGES",
+  };
   const atMost = (steps) => ({
     "layering.strategy": "COFFMAN_GRAHAM",
     "layering.coffmanGraham.layerBound": steps,

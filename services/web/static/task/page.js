@@ -12,16 +12,26 @@ import { commonArrows, orderArrows, prerequisiteArrows } from "./arrows.js";
 import { Drawing } from "./drawing.js";
 import { StepPanel } from "./step.js";
 
-const KINDS = { required: "Must come first", tentative: "Probably must come first", habit: "Only a habit", against: "Skips or reverses a prerequisite" };
+const KINDS = {
+  required: "Must come first",
+  tentative: "Probably must come first",
+  habit: "Only a habit",
+  against: "Skips or reverses a prerequisite",
+};
 
 function Legend({ arrows, inOrder }) {
   const entry = ([kind, name]) =>
     arrows.some((arrow) => arrow.kind === kind) &&
-    html`<li class="row"><svg class="arrow ${kind}" aria-hidden="true"><path class="shaft" d="M0,5H30" /></svg>${name}</li>`;
+    html`
+      <li class="row">
+        <svg class="arrow ${kind}" aria-hidden="true"><path class="shaft" d="M0,5H30" /></svg>
+        ${name}
+      </li>
+    `;
   return html`
     <ul class="row legend muted small" aria-label="Legend">
       ${Object.entries(KINDS).map(entry)}
-      <li>${inOrder ? "Width and number: how often it was seen" : "Steps with no path between them may come in any order"}</li>
+      <li>${inOrder ? "Width and number: how often it was seen" : "Steps that no path joins may swap"}</li>
     </ul>
   `;
 }
@@ -41,14 +51,25 @@ function Graph({ graph, selected, onSelect }) {
           <button aria-pressed=${inOrder} onClick=${() => setInOrder(true)}>Orders seen</button>
           <button aria-pressed=${!inOrder} onClick=${() => setInOrder(false)}>Prerequisites</button>
         </div>
-        ${inOrder && all.length > common.length &&
-        html`<label class="check">
-          <input type="checkbox" checked=${withRare} onChange=${() => setWithRare(!withRare)} />
-          Show ${count(all.length - common.length, "rare order")}
-        </label>`}
+        ${
+          inOrder &&
+          all.length > common.length &&
+          html`
+            <label class="check">
+              <input type="checkbox" checked=${withRare} onChange=${() => setWithRare(!withRare)} />
+              Show ${count(all.length - common.length, "rare order")}
+            </label>
+          `
+        }
       </header>
       <${Legend} arrows=${arrows} inOrder=${inOrder} />
-      <${Drawing} graph=${graph} arrows=${arrows} inOrder=${inOrder} selected=${selected} onSelect=${onSelect} />
+      <${Drawing}
+        graph=${graph}
+        arrows=${arrows}
+        inOrder=${inOrder}
+        selected=${selected}
+        onSelect=${onSelect}
+      />
     </section>
   `;
 }
@@ -59,8 +80,14 @@ export function TaskPage({ id, query }) {
   function page(graph) {
     const chosen = graph.steps.find((step) => step.id === query.step);
     const actions = html`
-      <a class="button" href=${to.search(null, graph.task_id)}><${Icon} name="search" />Search and ask</a>
-      <a class="button primary" href=${to.live({ task: graph.task_id })}><${Icon} name="radio" />Do it live</a>
+      <a class="button" href=${to.search(null, graph.task_id)}>
+        <${Icon} name="search" />
+        Search and ask
+      </a>
+      <a class="button primary" href=${to.live({ task: graph.task_id })}>
+        <${Icon} name="radio" />
+        Do it live
+      </a>
     `;
     return html`
       <div class="stack loose">
@@ -68,17 +95,37 @@ export function TaskPage({ id, query }) {
           <${Heading} title=${graph.task} above="Task" actions=${actions}>
             ${count(graph.steps.length, "step")}, seen in ${count(graph.videos, "video")}
           <//>
-          ${graph.steps.length
-            ? html`<div class="columns">
-                <${Graph} graph=${graph} selected=${chosen?.id} onSelect=${(step) => select(step === chosen?.id ? null : step)} />
-                <${StepPanel} graph=${graph} step=${chosen ?? graph.steps[0]} chosen=${Boolean(chosen)} onSelect=${select} onChange=${found.reload} />
-              </div>`
-            : html`<p class="notice">No step is known yet. Add a document or more videos, or mark the steps of a video.</p>`}
+          ${
+            graph.steps.length
+              ? html`
+                  <div class="columns">
+                    <${Graph}
+                      graph=${graph}
+                      selected=${chosen?.id}
+                      onSelect=${(step) => select(step === chosen?.id ? null : step)}
+                    />
+                    <${StepPanel}
+                      graph=${graph}
+                      step=${chosen ?? graph.steps[0]}
+                      chosen=${Boolean(chosen)}
+                      onSelect=${select}
+                      onChange=${found.reload}
+                    />
+                  </div>
+                `
+              : html`
+                  <p class="notice">
+                    No step is known yet. Add a document or more videos, or mark the steps of a video.
+                  </p>
+                `
+          }
         </div>
         <${Videos} task=${graph.task_id} />
         <${Documents} task=${graph.task_id} />
       </div>
     `;
   }
-  return html`<${Loaded} from=${found}>${page}<//>`;
+  return html`
+    <${Loaded} from=${found}>${page}<//>
+  `;
 }

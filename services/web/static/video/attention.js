@@ -8,7 +8,10 @@ import { useLoad } from "../base/loading.js";
 import { Loaded } from "../parts/status.js";
 import { share } from "../parts/timeline.js";
 
-const MATRICES = [["f2k", "Frame to instruction"], ["attention", "With the order of steps"]];
+const MATRICES = [
+  ["f2k", "Frame to instruction"],
+  ["attention", "With the order of steps"],
+];
 const COLUMNS = 1000;
 const HEAT = "#e8590c";
 
@@ -26,14 +29,21 @@ function Strip({ weights, times, duration }) {
       context.fillRect(column(n), 0, column(n + 1) - column(n), 1);
     });
   }, [weights]);
-  return html`<canvas ref=${canvas} width=${COLUMNS} height="1" aria-hidden="true" />`;
+  return html`
+    <canvas ref=${canvas} width=${COLUMNS} height="1" aria-hidden="true" />
+  `;
 }
 
 function HeatMap({ aligned, matrix, duration, time, onSeek }) {
   const seekTo = ({ offsetX, currentTarget }) => onSeek((duration * offsetX) / currentTarget.clientWidth);
   const row = (step, n) => html`
     <li>
-      <button class="line" title=${step.text} disabled=${step.start == null} onClick=${() => onSeek(step.start)}>
+      <button
+        class="line"
+        title=${step.text}
+        disabled=${step.start == null}
+        onClick=${() => onSeek(step.start)}
+      >
         <span class="grow clamp">${step.text}</span>
         <span class="time">${step.start == null ? "not shown" : stretch(step)}</span>
       </button>
@@ -44,10 +54,18 @@ function HeatMap({ aligned, matrix, duration, time, onSeek }) {
     </li>
   `;
   return html`
-    <ol class="heat-map">${aligned.steps.map(row)}</ol>
+    <ol class="heat-map">
+      ${aligned.steps.map(row)}
+    </ol>
     <p class="spread muted small">
-      <span>${aligned.document ? `Instructions of ${aligned.document}` : "The video's steps, as its task has no document"}</span>
-      <span class="row">weak <i class="scale" /> strong</span>
+      <span>
+        ${aligned.document ? `Instructions of ${aligned.document}` : "Its steps: the task has no document"}
+      </span>
+      <span class="row">
+        weak
+        <i class="scale" />
+        strong
+      </span>
     </p>
   `;
 }
@@ -65,15 +83,32 @@ export function Attention({ video, time, onSeek }) {
   const aligned = useLoad(() => readable && align(video, steps), [video.task_id, steps]);
   const map = (found) =>
     found
-      ? html`<${HeatMap} aligned=${found} matrix=${matrix} duration=${video.duration} time=${time} onSeek=${onSeek} />`
-      : html`<p class="muted">Add a document to this video's task to see where each instruction is shown.</p>`;
-  const choice = ([key, name]) => html`<button aria-pressed=${key === matrix} onClick=${() => setMatrix(key)}>${name}</button>`;
+      ? html`
+          <${HeatMap}
+            aligned=${found}
+            matrix=${matrix}
+            duration=${video.duration}
+            time=${time}
+            onSeek=${onSeek}
+          />
+        `
+      : html`
+          <p class="muted">Add a document to this video's task to see where each instruction is shown.</p>
+        `;
+  const choice = ([key, name]) => html`
+    <button aria-pressed=${key === matrix} onClick=${() => setMatrix(key)}>${name}</button>
+  `;
   if (!readable) return null;
   return html`
     <section class="card stack" aria-label="Attention">
       <header class="spread">
         <h2>Where each instruction is shown</h2>
-        ${aligned.data && html`<div class="switch" role="group" aria-label="Kind of attention">${MATRICES.map(choice)}</div>`}
+        ${
+          aligned.data &&
+          html`
+            <div class="switch" role="group" aria-label="Kind of attention">${MATRICES.map(choice)}</div>
+          `
+        }
       </header>
       <${Loaded} from=${aligned} waiting="Comparing the video with the instructions…">${map}<//>
     </section>

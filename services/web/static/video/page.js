@@ -6,6 +6,7 @@ import { useLoad } from "../base/loading.js";
 import { go, to } from "../base/routes.js";
 import { mayWrite } from "../base/session.js";
 import { RemoveButton } from "../library/removing.js";
+import { frameUrl } from "../parts/clip.js";
 import { openForm } from "../parts/dialog.js";
 import { Heading } from "../parts/heading.js";
 import { Icon } from "../parts/icon.js";
@@ -23,13 +24,32 @@ function Actions({ video, onChange }) {
   const move = () =>
     openForm({
       title: `The task of ${video.name}`,
-      body: html`<label>Task <${TaskInput} defaultValue=${video.task ?? ""} required /></label>`,
+      body: html`
+        <label>
+          Task
+          <${TaskInput} defaultValue=${video.task ?? ""} required />
+        </label>
+      `,
       verb: "Save",
       act: ({ task }) => send("PATCH", v1`/videos/${video.id}`, { task }).then(onChange),
     });
   return html`
-    ${video.url && html`<a class="button" href=${to.live({ video: video.id })}><${Icon} name="radio" />Follow it live</a>`}
-    ${mayWrite() && video.content && html`<button onClick=${move}>${video.task ? "Change task" : "Give it a task"}</button>`}
+    ${
+      video.url &&
+      html`
+        <a class="button" href=${to.live({ video: video.id })}>
+          <${Icon} name="radio" />
+          Follow it live
+        </a>
+      `
+    }
+    ${
+      mayWrite() &&
+      video.content &&
+      html`
+        <button onClick=${move}>${video.task ? "Change task" : "Give it a task"}</button>
+      `
+    }
     <${RemoveButton} kind="videos" entry=${video} onRemoved=${() => go(to.library())} />
   `;
 }
@@ -50,30 +70,59 @@ function Video({ video, start, onChange }) {
     play(player.current);
     player.current.scrollIntoView({ block: "nearest" });
   }
-  useEffect(() => moveTo(start), [start]);
+  // The player starts there by itself; this is for a link to another time of the same video.
+  useEffect(() => void (start !== time && moveTo(start)), [start]);
   const watching = { video, time, onSeek: seek };
   return html`
     <div class="stack">
       <${Heading}
         title=${video.title ?? video.name}
-        above=${video.task ? html`<a href=${to.task(video.task_id)}>${video.task}</a>` : "No task"}
-        actions=${html`<${Actions} video=${video} onChange=${onChange} />`}
+        above=${
+          video.task
+            ? html`
+                <a href=${to.task(video.task_id)}>${video.task}</a>
+              `
+            : "No task"
+        }
+        actions=${html`
+          <${Actions} video=${video} onChange=${onChange} />
+        `}
       >
         ${clock(video.duration)} · ${count(steps.length, "step")}
       <//>
       <div class="columns">
         <div class="stack">
-          ${video.url
-            ? html`<${Player}
-                videoId=${video.id}
-                name=${video.name}
-                start=${start}
-                player=${player}
-                onTimeUpdate=${({ target }) => setTime(target.currentTime)}
-              />`
-            : html`<p class="notice"><${Icon} name="video-off" />The library has no picture for this video. Add its file to play it.</p>`}
-          ${(steps.length > 0 || onlySteps.cuts) &&
-          html`<${Timeline} steps=${steps} duration=${video.duration} time=${time} kept=${onlySteps.cuts} onSeek=${seek} />`}
+          ${
+            video.url
+              ? html`
+                  <${Player}
+                    videoId=${video.id}
+                    name=${video.name}
+                    start=${start}
+                    player=${player}
+                    poster=${start ? null : frameUrl(video.id, video.duration / 3, 720)}
+                    onTimeUpdate=${({ target }) => setTime(target.currentTime)}
+                  />
+                `
+              : html`
+                  <p class="notice">
+                    <${Icon} name="video-off" />
+                    The library has no picture for this video. Add its file to play it.
+                  </p>
+                `
+          }
+          ${
+            (steps.length > 0 || onlySteps.cuts) &&
+            html`
+              <${Timeline}
+                steps=${steps}
+                duration=${video.duration}
+                time=${time}
+                kept=${onlySteps.cuts}
+                onSeek=${seek}
+              />
+            `
+          }
           <${Summary} video=${video} onlySteps=${onlySteps} />
           <${Questions} label="Ask about this video" about=${{ video: video.id }} />
         </div>
@@ -90,5 +139,11 @@ function Video({ video, start, onChange }) {
 export function VideoPage({ id, query }) {
   const found = useLoad(() => get(v1`/videos/${id}`), [id]);
   const start = Number.isFinite(Number(query.t)) ? Math.max(0, query.t) : 0;
-  return html`<${Loaded} from=${found}>${(video) => html`<${Video} video=${video} start=${start} onChange=${found.reload} />`}<//>`;
+  return html`
+    <${Loaded} from=${found}>
+      ${(video) => html`
+        <${Video} video=${video} start=${start} onChange=${found.reload} />
+      `}
+    <//>
+  `;
 }

@@ -20,11 +20,14 @@ export function Steps({ video, steps, time, onSeek, onChange }) {
   const [correcting, setCorrecting] = useState();
   const button = useRef();
   useEffect(() => void (correcting === false && button.current.focus()), [correcting]);
-  const report = useLoad(() => (steps.length ? get(v1`/videos/${video.id}/report`) : null), [video.task_id, steps]);
+  const report = useLoad(
+    () => (steps.length ? get(v1`/videos/${video.id}/report`) : null),
+    [video.task_id, steps],
+  );
   const list = html`
     <div class="scroll"><${StepList} steps=${steps} time=${time} onSeek=${onSeek} /></div>
     <p class="muted small">
-      ${SOURCES[steps[0]?.source] ?? (video.task ? "No step is known in this video." : "Steps belong to a task, and it has none.")}
+      ${SOURCES[steps[0]?.source] ?? (video.task ? "No step is known." : "Steps need a task, and it has none.")}
     </p>
     <${Mistakes} mistakes=${report.data?.mistakes ?? []} />
     <${Problem} error=${report.error} />
@@ -33,12 +36,31 @@ export function Steps({ video, steps, time, onSeek, onChange }) {
     <section class="card stack tight" aria-label="Steps in this video">
       <header class="spread">
         <h2>Steps</h2>
-        ${mayWrite() && video.task && !correcting &&
-        html`<button ref=${button} class="quiet" onClick=${() => setCorrecting(true)}><${Icon} name="pencil" />Correct</button>`}
+        ${
+          mayWrite() &&
+          video.task &&
+          !correcting &&
+          html`
+            <button ref=${button} class="quiet" onClick=${() => setCorrecting(true)}>
+              <${Icon} name="pencil" />
+              Correct
+            </button>
+          `
+        }
       </header>
-      ${correcting
-        ? html`<${Correction} video=${video} steps=${steps} time=${time} onChange=${onChange} onClose=${() => setCorrecting(false)} />`
-        : list}
+      ${
+        correcting
+          ? html`
+              <${Correction}
+                video=${video}
+                steps=${steps}
+                time=${time}
+                onChange=${onChange}
+                onClose=${() => setCorrecting(false)}
+              />
+            `
+          : list
+      }
     </section>
   `;
 }

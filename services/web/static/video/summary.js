@@ -10,7 +10,12 @@ import { Icon } from "../parts/icon.js";
 import { play } from "../parts/player.js";
 import { Problem } from "../parts/status.js";
 
-const BUDGETS = [["", "Whole steps"], ["0.5", "Half the video"], ["0.25", "A quarter"], ["0.1", "A tenth"]];
+const BUDGETS = [
+  ["", "Whole steps"],
+  ["0.5", "Half the video"],
+  ["0.25", "A quarter"],
+  ["0.1", "A tenth"],
+];
 const FORMATS = [
   { format: "mp4", name: "Cut video", suffix: "mp4", needsPixels: true },
   { format: "markdown", name: "Guide", suffix: "md" },
@@ -50,8 +55,14 @@ function Download({ video, budget, format, name, suffix }) {
     save(await response.blob(), `${video.name}-summary.${suffix}`);
   });
   return html`
-    <button class="quiet" aria-label="Download ${name} (.${suffix})" aria-busy=${download.busy} onClick=${download.run}>
-      <${Icon} name="download" />${name}
+    <button
+      class="quiet"
+      aria-label="Download ${name} (.${suffix})"
+      aria-busy=${download.busy}
+      onClick=${download.run}
+    >
+      <${Icon} name="download" />
+      ${name}
     </button>
     <${Problem} error=${download.error} />
   `;
@@ -60,26 +71,46 @@ function Download({ video, budget, format, name, suffix }) {
 export function Summary({ video, onlySteps }) {
   const [budget, setBudget] = useState(null);
   const { cuts, start, stop } = onlySteps;
-  const toggle = useAction((_, chosen = budget, restart = false) => (cuts && !restart ? stop() : start(chosen)));
+  const toggle = useAction((_, chosen = budget, restart = false) =>
+    cuts && !restart ? stop() : start(chosen),
+  );
   function choose({ target }) {
     const chosen = Number(target.value) || null;
     setBudget(chosen);
     if (cuts) toggle.run(null, chosen, true);
   }
   const seconds = cuts?.reduce((sum, { start, end }) => sum + end - start, 0);
-  const download = (format) => html`<${Download} video=${video} budget=${budget} ...${format} />`;
+  const download = (format) => html`
+    <${Download} video=${video} budget=${budget} ...${format} />
+  `;
   return html`
     <section class="spread" aria-label="Summary">
       <div class="row">
-        ${video.url &&
-        html`<button class="primary" aria-pressed=${Boolean(cuts)} aria-busy=${toggle.busy} onClick=${toggle.run}>
-          <${Icon} name=${cuts ? "check" : "scissors"} />Play only the steps${cuts && ` (${clock(seconds)})`}
-        </button>`}
+        ${
+          video.url &&
+          html`
+            <button
+              class="primary"
+              aria-pressed=${Boolean(cuts)}
+              aria-busy=${toggle.busy}
+              onClick=${toggle.run}
+            >
+              <${Icon} name=${cuts ? "check" : "scissors"} />
+              Play only the steps${cuts && ` (${clock(seconds)})`}
+            </button>
+          `
+        }
         <select aria-label="Length of the summary" onChange=${choose}>
-          ${BUDGETS.map(([value, name]) => html`<option value=${value}>${name}</option>`)}
+          ${BUDGETS.map(
+            ([value, name]) => html`
+              <option value=${value}>${name}</option>
+            `,
+          )}
         </select>
       </div>
-      <div class="row snug">${FORMATS.filter(({ needsPixels }) => video.url || !needsPixels).map(download)}</div>
+      <div class="row snug">
+        ${FORMATS.filter(({ needsPixels }) => video.url || !needsPixels).map(download)}
+      </div>
       <${Problem} error=${toggle.error} />
     </section>
   `;

@@ -9,12 +9,14 @@ export function Transcript({ video: { speech }, time, onSeek }) {
   // Scrolls the list alone, and not while someone is reading in it.
   useEffect(() => {
     const line = list.current?.children[spoken];
-    if (line && !list.current.matches(":hover")) list.current.scrollTop = line.offsetTop - list.current.clientHeight / 3;
+    if (line && !list.current.matches(":hover"))
+      list.current.scrollTop = line.offsetTop - list.current.clientHeight / 3;
   }, [spoken]);
   const line = ({ start, text }, n) => html`
     <li>
       <button class="line" aria-current=${n === spoken} onClick=${() => onSeek(start)}>
-        <span class="time">${clock(start)}</span><span class="grow">${text}</span>
+        <span class="time">${clock(start)}</span>
+        <span class="grow">${text}</span>
       </button>
     </li>
   `;
@@ -23,7 +25,17 @@ export function Transcript({ video: { speech }, time, onSeek }) {
   return html`
     <section class="card stack tight" aria-label="Transcript">
       <h2>Transcript</h2>
-      ${speech.length ? html`<ol ref=${list} class="scroll short">${lines}</ol>` : html`<p class="muted small">Nothing is said.</p>`}
+      ${
+        speech.length
+          ? html`
+              <ol ref=${list} class="scroll short">
+                ${lines}
+              </ol>
+            `
+          : html`
+              <p class="muted small">Nothing is said.</p>
+            `
+      }
     </section>
   `;
 }

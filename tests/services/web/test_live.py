@@ -1,0 +1,63 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.footage import write_video
+from tests.services.web.pages import button, downloaded, region, search
+
+
+def test_the_camera_is_followed_also_while_another_page_is_shown(page):
+    page.get_by_role("link", name="Live").click()
+    page.get_by_label("Task", exact=True).select_option(label="tea")
+    button(page, "Camera").click()
+    now = region(page, "Current step")
+    expect(now).to_contain_text("boil the water")
+    expect(now).to_contain_text("% sure")
+    expect(button(region(page, "Next step"), "add the tea leaves")).to_be_visible()
+    page.get_by_role("link", name="Search and ask").click()
+    search(page, "milk")
+    expect(page.locator(".now")).to_contain_text("add the tea leaves")
+    page.get_by_role("link", name="Live").click()
+    expect(region(page, "Checklist").get_by_role("listitem").last).to_have_text("pour the milkto do")
+    page.get_by_label("Ask while you work").fill("What have I done so far?")
+    button(page, "Ask").click()
+    expect(region(page, "Questions")).to_contain_text("boil the water")
+    page.locator("video").evaluate("video => { window.track = video.srcObject.getTracks()[0]; }")
+    button(page, "Finish").click()
+    expect(page.get_by_role("list", name="Steps")).to_contain_text("boil the water")
+    assert page.evaluate("() => track.readyState") == "ended"
+    assert not page.app.runs.live()
+
+
+def test_a_file_that_skips_a_step_is_warned_of_and_ends_in_a_report(page, tmp_path):
+    rushed = write_video(tmp_path / "rushed.mp4", [("black", 2), ("red", 5), ("blue", 12)])
+    page.goto("/#/live")
+    page.get_by_label("File to follow").set_input_files(rushed)
+    page.get_by_label("Speed").select_option("4")
+    # Holds the recording at the warning, however slow this test is.
+    page.get_by_label("Warnings").evaluate(
+        "list => new MutationObserver(() => document.querySelector('video').pause()).observe(list, {childList: true})"
+    )
+    expect(page.get_by_label("Warnings")).to_contain_text('"add the tea leaves" was skipped')
+    expect(region(page, "Checklist").locator(".time")).to_have_text(["done", "skipped", "now"])
+    button(page, "Go on").click()
+    expect(region(page, "Deviations")).to_contain_text('"add the tea leaves" was skipped')
+    report = json.load(downloaded(page, "Download")[1])
+    assert [step["step"] for step in report["steps"]] == ["boil the water", "pour the milk"]
+    page.get_by_role("link", name="New run").click()
+    expect(region(page, "Reports").get_by_role("link")).to_contain_text("tea")
+
+
+def test_a_run_ends_when_screen_sharing_does_and_a_bad_file_starts_none(page, tmp_path):
+    page.goto("/#/live")
+    page.get_by_label("File to follow").set_input_files(
+        write_video(tmp_path / "a.avi", [("red", 1)], "mpeg4")
+    )
+    expect(page.get_by_role("alert")).to_contain_text("This browser can't play a.avi")
+    assert not page.app.runs.live()
+    button(page, "Share a screen").click()
+    expect(region(page, "Current step")).not_to_contain_text("Getting ready")
+    page.locator("video").evaluate(
+        "video => video.srcObject.getTracks()[0].dispatchEvent(new Event('ended'))"
+    )
+    expect(region(page, "Deviations")).to_be_visible()
