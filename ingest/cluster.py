@@ -86,7 +86,8 @@ def _drive(
     try:
         ray = _connect(address)
     except StepsightError as error:
-        return pipe.send(error)
+        pipe.send(error)
+        return
     with suppress(BrokenPipeError):
         for block in _dataset(ray, orders, kind, transcriber).iter_batches(
             batch_size=None, prefetch_batches=0
@@ -110,6 +111,8 @@ def _connect(address: str) -> Any:
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except ray.exceptions.RayError as error:
+        raise UnavailableError(f"Ray at {address} refuses: {error}") from error
     except (OSError, OverflowError, ValueError, RuntimeError) as error:
         raise UnavailableError(
             f"Ray can't be reached at {address}. Is this machine one of its nodes?"

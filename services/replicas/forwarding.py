@@ -29,7 +29,8 @@ class Forwarding:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         run = found[1] if (found := RUN_PATH.fullmatch(scope["path"])) else None
         try:
             if scope["type"] == "http" and scope["path"] == "/v1/ask":
@@ -37,11 +38,13 @@ class Forwarding:
             url = await self._home_of(run, scope) if run else self._writer_for(scope)
             if url:
                 relay = self._relay.request if scope["type"] == "http" else self._relay.socket
-                return await relay(url, scope, receive, send)
+                await relay(url, scope, receive, send)
+                return
         except StepsightError as error:
             self._homes.pop(run or "", None)
-            return await problem_response(error.status, str(error))(scope, receive, send)
-        await self._app(scope, receive, send)
+            await problem_response(error.status, str(error))(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
 
     def _writer_for(self, scope: Scope) -> str | None:
         if self._application.is_writer or scope["type"] != "http":

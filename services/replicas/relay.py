@@ -67,7 +67,8 @@ class Relay:
                 target, additional_headers=self._headers(scope), ssl=tls, proxy=None, compression=None
             )
         except (OSError, WebSocketException):
-            return await near.close(1013)
+            await near.close(1013)
+            return
         async with far:
             await near.accept()
             inward = asyncio.create_task(_pass_frames(near, far))

@@ -1,15 +1,15 @@
 """Ingest on a real Ray cluster of one node."""
 
 import os
+import secrets
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
-import psutil
 import pytest
 
 from core.jobs import IngestRequest
@@ -52,6 +52,7 @@ def cluster():
         command += ["--node-ip-address=127.0.0.1", "--num-cpus=4", "--object-store-memory=100000000"]
         command += ["--include-dashboard=false", "--disable-usage-stats", f"--temp-dir={folder}"]
         values = {"TEST_FUSE": str(fuse), "PYTHONPATH": str(Path(__file__).parents[2])}
+        values |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
         # As on macOS: a cluster that keeps to loopback.
         values |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "PYTHONUNBUFFERED": "1"}
         # Without a launcher's file in its home, Ray asks the clouds' metadata addresses where it runs.
@@ -60,8 +61,12 @@ def cluster():
         with log.open("w") as output, pytest.MonkeyPatch.context() as patch:
             for name, value in values.items():
                 patch.setenv(name, value)
-            head = psutil.Popen(
-                command, stdout=output, stderr=subprocess.STDOUT, env=os.environ | {"HOME": folder}
+            head = subprocess.Popen(
+                command,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                env=os.environ | {"HOME": folder},
             )
             try:
                 eventually(lambda: "Ray runtime started" in log.read_text() or head.poll() is not None)
@@ -69,8 +74,8 @@ def cluster():
                 patch.delenv("TEST_FUSE")
                 yield f"127.0.0.1:{port}", fuse
             finally:
-                for process in [*head.children(recursive=True), head]:
-                    process.kill()
+                with suppress(ProcessLookupError):
+                    os.killpg(head.pid, signal.SIGKILL)
                 head.wait()
 
 
