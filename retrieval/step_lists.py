@@ -1,12 +1,13 @@
 """Reads a list of step names as the steps of one task."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.errors import BadInputError, NotFoundError
 from core.prediction import rank_tasks
 from core.routine import Routine
-from store.step_names import step_ids, suggestion
+from store.step_names import step_ids, suggestion, tasks_with
 from store.stores import Stores
 
 # Looking for near misses is slow, so a long list of unknown names gets them for its first few only.
@@ -39,6 +40,12 @@ def read_steps(stores: Stores, names: Sequence[str], task: str | None) -> Readin
 
 def _candidate_tasks(stores: Stores, names: Sequence[str]) -> list[str]:
     """The ids of the tasks that the names could be steps of."""
+    holders = tasks_with(stores.graph, names)
+    counts = Counter(task for name in names for task in holders[name])
+    # The other names may be ids or former names, which only a task's own records tell.
+    others = sum(not holders[name] for name in names)
+    if (most := max(counts.values(), default=0)) > others:
+        return sorted(task for task, count in counts.items() if count + others >= most)
     tasks = [task.id for task in stores.graph.tasks()]
     if not tasks:
         raise NotFoundError("The library has no tasks yet. Add some with `stepsight ingest FOLDER`.")

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from core.records import Record
 from retrieval.links import media_url
-from store.graph.store import GraphStore, Neighbour
+from store.graph.store import GraphStore
+from store.graph.surroundings import Neighbour
 from store.vectors.store import Hit
 
 NEIGHBOURS = CLIPS = 3
@@ -24,6 +25,7 @@ class StepResult(Record):
     step: str
     step_id: str
     task: str
+    task_id: str
     score: float
     previous: tuple[Neighbour, ...] = Field(description="The steps that are likeliest to lead to it.")
     next: tuple[Neighbour, ...]
@@ -40,6 +42,7 @@ def step_results(graph: GraphStore, hits: Sequence[Hit]) -> list[StepResult]:
             step=scored[step].payload["text"],
             step_id=step,
             task=around.task,
+            task_id=scored[step].payload["task"],
             score=round(scored[step].score, 4),
             previous=around.previous[:NEIGHBOURS],
             next=around.next[:NEIGHBOURS],

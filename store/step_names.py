@@ -1,7 +1,7 @@
 """From the names people type to a task's steps."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
@@ -9,6 +9,7 @@ from core.errors import NotFoundError
 from core.names import name_key
 from core.records import Corrections, Inference
 from core.task import StepBook, Task
+from store.graph.store import GraphStore
 from store.library import Library
 
 SUGGESTIONS = 3
@@ -31,7 +32,19 @@ def step_ids(library: Library, task: Task, names: Sequence[str]) -> list[str]:
         meanings = (name, exact.get(name_key(name)), book.enter(name), loose.get(_words(name)), *former)
         return next((step for step in meanings if step is not None and step in task.steps), name)
 
-    return [step_id(name) for name in names]
+    found = {name: step_id(name) for name in set(names)}
+    return [found[name] for name in names]
+
+
+def tasks_with(graph: GraphStore, names: Sequence[str]) -> dict[str, set[str]]:
+    """For each name, the ids of the tasks that have a step of that name now. No task's records are read."""
+    wordings = {name: _words(name) for name in set(names)}
+    longest = {max(re.findall(r"[^\W_]+", words), key=len, default="") for words in wordings.values()} - {""}
+    tasks = defaultdict(set)
+    for task_id, name in graph.steps_holding(longest) if longest else ():
+        for wording in (name, _SENTENCE_END.split(name)[0]):
+            tasks[_words(wording)].add(task_id)
+    return {name: tasks[words] for name, words in wordings.items()}
 
 
 def known_steps(library: Library, task: Task, names: Sequence[str]) -> list[str]:

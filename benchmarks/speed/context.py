@@ -41,7 +41,7 @@ _NEIGHBOURS = (
 )
 RETRIEVAL = f"""
 MATCH (task:Task)-[:HAS_STEP]->(node)
-RETURN node.name AS step, node.id AS step_id, task.name AS task, score,
+RETURN node.name AS step, node.id AS step_id, task.name AS task, task.id AS task_id, score,
     {_NEIGHBOURS.format(link="<-[r:NEXT]-")} AS previous,
     {_NEIGHBOURS.format(link="-[r:NEXT]->")} AS next,
     COLLECT {{ MATCH (node)-[:REQUIRES]->(o:Step) RETURN o.name ORDER BY o.name }} AS requires,

@@ -1,6 +1,5 @@
 """The questions that the graph answers, in Cypher that Ladybug and Neo4j share."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import chain, combinations
 from typing import Any, Literal
@@ -10,6 +9,7 @@ from core.names import name_key
 from core.records import Record, Source
 from store.graph.engine import KEY, GraphEngine, Row
 from store.graph.memory import Memory
+from store.graph.surroundings import SURROUNDINGS, Surroundings, read_surroundings
 from store.graph.updates import GraphUpdate
 
 Label = Literal["Task", "Video", "Document"]
@@ -48,22 +48,6 @@ class Clip(Record):
     confidence: float
 
 
-class Neighbour(Record):
-    """`probability` is that of the later step following the earlier."""
-
-    step: str
-    probability: float
-
-
-class Surroundings(Record):
-    """What a step is linked to, by name, likeliest first."""
-
-    task: str
-    previous: tuple[Neighbour, ...]
-    next: tuple[Neighbour, ...]
-    requires: tuple[str, ...]
-
-
 class InstructionEntry(Record):
     document_id: str
     document: str
@@ -79,12 +63,6 @@ CLIP = (
     "s.id AS step_id, g.start_seconds AS start, g.end_seconds AS `end`, g.source AS source, "
     "g.confidence AS confidence"
 )
-LINKS = {
-    "task": ("<-[:HAS_STEP]-(o:Task)", "1.0"),
-    "previous": ("<-[r:NEXT]-(o:Step)", "r.probability"),
-    "next": ("-[r:NEXT]->(o:Step)", "r.probability"),
-    "requires": ("-[:REQUIRES]->(o:Step)", "1.0"),
-}
 STEPS = f"MATCH (:Task {{{KEY}: $key}})-[:HAS_STEP]->(s:Step)"
 
 
@@ -124,17 +102,17 @@ class GraphStore:
         return int(rows[0]["total"])
 
     def tasks(self, limit: int | None = None, offset: int = 0) -> list[TaskEntry]:
-        query = f"RETURN n.id AS id, n.name AS name ORDER BY name, id {_page(limit, offset)}"
-        return [TaskEntry(**row) for row in self._matching("Task", None, query)]
+        query = "RETURN n.id AS id, n.name AS name ORDER BY name, id"
+        return [TaskEntry(**row) for row in self._page("Task", None, query, limit, offset)]
 
     def videos(
         self, limit: int | None = None, offset: int = 0, task_id: str | None = None
     ) -> list[VideoEntry]:
         query = (
             f"OPTIONAL MATCH (n)-[:DEMONSTRATES]->(t:Task) RETURN {VIDEO}, t.name AS task, t.id AS task_id "
-            f"ORDER BY name, id {_page(limit, offset)}"
+            "ORDER BY name, id"
         )
-        return [_video(row) for row in self._matching("Video", task_id, query)]
+        return [_video(row) for row in self._page("Video", task_id, query, limit, offset)]
 
     def videos_by_id(self, ids: Collection[str]) -> dict[str, VideoEntry]:
         # With no relationship to follow, Ladybug looks each key up; with one, it would read every video.
@@ -150,8 +128,8 @@ class GraphStore:
     def ids(
         self, label: Label, task_id: str | None = None, limit: int | None = None, offset: int = 0
     ) -> list[str]:
-        query = f"RETURN n.id AS id, n.name AS name ORDER BY name, id {_page(limit, offset)}"
-        return [row["id"] for row in self._matching(label, task_id, query)]
+        query = "RETURN n.id AS id, n.name AS name ORDER BY name, id"
+        return [row["id"] for row in self._page(label, task_id, query, limit, offset)]
 
     def ids_named(self, label: Literal["Video", "Document"], names: Collection[str]) -> list[str]:
         """Whatever bears one of the names, in any letter case."""
@@ -160,6 +138,24 @@ class GraphStore:
             {"library": self._library, "names": ["", *{name_key(name) for name in names}]},
         )
         return [row["id"] for row in rows]
+
+    def tasks_with_frames(self) -> set[str]:
+        shown = "AND n.content <> '' AND n.task_id <> '' RETURN DISTINCT n.task_id AS id"
+        return {row["id"] for row in self._matching("Video", None, shown)}
+
+    def step_counts(self) -> dict[str, int]:
+        """By task id."""
+        query = "MATCH (n)-[:HAS_STEP]->(s:Step) RETURN n.id AS id, count(s) AS steps"
+        return {row["id"]: row["steps"] for row in self._matching("Task", None, query)}
+
+    def steps_holding(self, words: Collection[str]) -> list[tuple[str, str]]:
+        """The task's id and the name of each step that holds one of the words: small letters and digits."""
+        rows = self.engine.read(
+            "MATCH (s:Step) WHERE s.library = $library AND toLower(s.name) =~ $pattern "
+            "RETURN s.task_id AS task_id, s.name AS name",
+            {"library": self._library, "pattern": f"(?s).*({'|'.join(words)}).*"},
+        )
+        return [(row["task_id"], row["name"]) for row in rows]
 
     def video_digests(self, task_id: str) -> dict[str, str]:
         rows = self._matching("Video", task_id, "RETURN n.id AS id, n.digest AS digest")
@@ -240,30 +236,9 @@ class GraphStore:
         return [tuple(row[column] for column in ids) for row in rows]
 
     def surroundings(self, step_ids: Collection[str]) -> dict[str, Surroundings]:
-        return self._memory.each("surroundings", step_ids, self._surroundings)
-
-    def _surroundings(self, step_ids: Collection[str]) -> dict[str, Surroundings]:
-        rows = self._each(
-            step_ids,
-            " UNION ALL ".join(
-                f"MATCH (s:Step){link} WHERE s.{KEY} IN $keys "
-                f"RETURN s.id AS id, '{kind}' AS kind, o.name AS step, {probability} AS probability"
-                for kind, (link, probability) in LINKS.items()
-            ),
+        return self._memory.each(
+            "surroundings", step_ids, lambda steps: read_surroundings(self._each(steps, SURROUNDINGS))
         )
-        linked = defaultdict(list)
-        for row in sorted(rows, key=lambda row: (-row["probability"], row["step"])):
-            linked[row["id"], row["kind"]].append(Neighbour(step=row["step"], probability=row["probability"]))
-        return {
-            step: Surroundings(
-                task=task.step,
-                previous=tuple(linked[step, "previous"]),
-                next=tuple(linked[step, "next"]),
-                requires=tuple(needed.step for needed in linked[step, "requires"]),
-            )
-            for step in step_ids
-            for task in linked[step, "task"]
-        }
 
     def clips_by_step(self, step_ids: Collection[str]) -> dict[str, Sequence[Clip]]:
         """Best first: those that can be played, then the surest."""
@@ -324,9 +299,15 @@ class GraphStore:
         conditions = " AND ".join(f"n.{name} = ${name}" for name in values)
         return self.engine.read(f"MATCH (n:{label}) WHERE {conditions} {query}", values)
 
-
-def _page(limit: int | None, offset: int) -> str:
-    return "" if limit is None else f"SKIP {offset:d} LIMIT {limit:d}"
+    def _page(
+        self, label: Label, task_id: str | None, query: str, limit: int | None, offset: int
+    ) -> list[Row]:
+        if limit is None:
+            return self._matching(label, task_id, query)
+        # Ladybug crashes the process on a SKIP far past the last row.
+        if offset and offset >= self.count(label, task_id):
+            return []
+        return self._matching(label, task_id, f"{query} SKIP {offset:d} LIMIT {limit:d}")
 
 
 def _video(row: Row) -> VideoEntry:

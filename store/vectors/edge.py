@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from core.errors import StepsightError, UnavailableError
+from core.errors import OutageError, StepsightError
 from core.records import Vectors
 from store.files import replacing
 from store.room import need_index_room
@@ -245,6 +245,6 @@ def _on_disk() -> Iterator[None]:
     except StepsightError:
         raise
     except Exception as error:
-        raise UnavailableError(
+        raise OutageError(
             "The vector index can't be written. Check that the library's disk is not full; nothing is lost."
         ) from error
