@@ -1,7 +1,7 @@
-"""Keeps the recogniser equal to the library. It lives in memory alone, so what is removed leaves no trace."""
+"""Keeps the recogniser equal to the library. Only its steps' text vectors are stored, with their task."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,9 +9,11 @@ import numpy as np
 
 from core.encoders import PRECOMPUTED, canonical_encoder
 from core.errors import ConflictError, NotFoundError
+from core.names import short_hash
 from core.records import Vectors
 from core.routine import Routine
 from core.settings import Settings
+from core.task import Task
 from model.models import Models
 from model.prototypes import Embed
 from model.recogniser import learn_recogniser
@@ -51,55 +53,61 @@ class Learner:
         self._stores, self._models, self._settings = stores, models, settings
         self._lock = threading.Lock()
         self._generation = -1
-        self._routines: dict[str, Routine] = {}
         self._filmed: frozenset[str] = frozenset()
         self._written: frozenset[str] = frozenset()
         self._learned: dict[frozenset[str], Knowledge] = {}
-        self._embedded: dict[tuple[str, str], Vectors] = {}
 
     def current(self, task_id: str | None) -> Knowledge:
-        """What it takes to follow this task, or with None any. It is learned again once the library changes."""
+        """What it takes to follow this task, or with None any. It is learned again once one of its tasks changes."""
         with self._lock:
             if (generation := self._stores.generation) != self._generation:
                 self._read_library()
                 self._generation = generation
             # Other tasks help a given one only through their frames; embedding all their texts would be waste.
             tasks = self._filmed | {task_id} if task_id else self._filmed | self._written
-            knowledge = self._learned.pop(tasks, None) or self._learn(tasks)
+            knowledge = self._learned.pop(tasks, None) or self._learn(self._routines(tasks))
             self._learned = dict([*self._learned.items(), (tasks, knowledge)][-KEPT:])
         knowledge.require(task_id)
         return knowledge
 
     def _read_library(self) -> None:
-        stores, routines = self._stores, {}
-        for entry in stores.graph.tasks():
-            with suppress(NotFoundError):
-                routines[entry.id] = stores.routine(entry.id)
-        self._routines, self._learned = routines, {}
+        stores = self._stores
         self._filmed = frozenset(
             task
-            for task, routine in routines.items()
+            for task, routine in self._routines(stores.graph.tasks_with_frames()).items()
             if any(
                 video.spans and stores.library.has_frames(video.video_id)
                 for video in routine.task.demonstrations
             )
         )
         self._written = frozenset(
-            task for task, r in routines.items() if len(r.task.steps) <= MOST_TEXT_STEPS
+            t for t, steps in stores.graph.step_counts().items() if steps <= MOST_TEXT_STEPS
         )
-        names = {name for routine in routines.values() for name in routine.task.steps.values()}
-        self._embedded = {key: vector for key, vector in self._embedded.items() if key[1] in names}
+        # A task's routine is the same object for as long as the task is unchanged.
+        self._learned = {
+            tasks: knowledge
+            for tasks, knowledge in self._learned.items()
+            if (knowledge.routines, knowledge.encoder) == (self._routines(tasks), self._encoder())
+        }
 
-    def _learn(self, task_ids: frozenset[str]) -> Knowledge:
-        stores, models = self._stores, self._models
-        routines = {task: routine for task, routine in self._routines.items() if task in task_ids}
+    def _routines(self, task_ids: Collection[str]) -> dict[str, Routine]:
+        """In the order of their names."""
+        routines = []
+        for task_id in task_ids:
+            with suppress(NotFoundError):
+                routines.append(self._stores.routine(task_id))
+        return {r.task.id: r for r in sorted(routines, key=lambda r: (r.task.name, r.task.id))}
+
+    def _learn(self, routines: dict[str, Routine]) -> Knowledge:
+        models, encoder, sentences = self._models, self._encoder(), self._stores.sentence_encoder
         tasks = [routine.task for routine in routines.values()]
-        encoder, sentences = self._encoder(), stores.sentence_encoder
-        names = self._remembered(sentences, lambda texts: models.sentence_encoder(sentences).encode(texts))
+        names = self._kept(tasks, sentences, lambda texts: models.sentence_encoder(sentences).encode(texts))
         texts = None
         if encoder:
-            texts = self._remembered(encoder, lambda texts: models.frame_encoder(encoder).encode_texts(texts))
-        recogniser = learn_recogniser(tasks, stores.library.frames, names, texts)
+            texts = self._kept(
+                tasks, encoder, lambda texts: models.frame_encoder(encoder).encode_texts(texts)
+            )
+        recogniser = learn_recogniser(tasks, self._stores.library.frames, names, texts)
         return Knowledge(Repertoire(tasks, recogniser), routines, encoder)
 
     def _encoder(self) -> str | None:
@@ -108,12 +116,17 @@ class Learner:
         name = canonical_encoder(chosen) if chosen else self._models.default_encoder()
         return None if name == PRECOMPUTED else name
 
-    def _remembered(self, model: str, embed: Embed) -> Embed:
-        """`embed`, which passes over the texts that it has had before."""
+    def _kept(self, tasks: Sequence[Task], model: str, embed: Embed) -> Embed:
+        """`embed`, with each task's vectors kept in the library: they outlive a restart, and go with the task."""
+        library, kind = self._stores.library, f"steps-{short_hash(model)}"
 
         def embed_new(texts: Sequence[str]) -> Vectors:
-            if new := sorted({text for text in texts if (model, text) not in self._embedded}):
-                self._embedded.update(zip(((model, text) for text in new), embed(new), strict=True))
-            return np.stack([self._embedded[model, text] for text in texts])
+            wanted, vectors = set(texts), dict[str, Vectors]()
+            for task in tasks:
+                if (names := [*task.steps.values()]) and wanted.issuperset(names):
+                    vectors.update(zip(names, library.text_vectors(task.id, kind, names, embed), strict=True))
+            if others := sorted(wanted - vectors.keys()):
+                vectors.update(zip(others, library.text_vectors("library", kind, others, embed), strict=True))
+            return np.stack([vectors[text] for text in texts])
 
         return embed_new
