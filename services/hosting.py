@@ -19,6 +19,7 @@ from services.application import Application
 from services.holding import ADDRESS, Address, wait_for_guests
 from services.listening import Server, listen, tls_context
 from services.logs import start_logging
+from services.replicas.directory import listed
 from store.files import replacing
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,8 @@ def serve(settings: Settings, paths: Sequence[Path], host: str, port: int) -> No
         if settings.encoder:
             application.stores.library.check_encoder(canonical_encoder(settings.encoder))
         server = Server(create_app(application, access), listener, settings, tls, application.jobs.stop)
-        with _announced(settings.library, Address(server.url, access.token)):
+        address = Address(server.url, access.token)
+        with _announced(settings.library, address), listed(settings, server.url, writer=True):
             log.info("Serving %s at %s", settings.library, server.url)
             application.jobs.resume()
             job = application.ingest(IngestRequest(paths=tuple(map(str, paths)))).id if paths else None

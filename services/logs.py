@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
@@ -71,8 +70,8 @@ def _secrets(settings: Settings) -> set[str]:
     for name, value in settings:
         if isinstance(value, SecretStr):
             found.add(value.get_secret_value())
-        elif name.endswith(("_url", "_uri")) and value and "@" in value:
-            found.add(urlsplit(value).password or "")
+        elif name.endswith(("_url", "_uri")) and value:
+            found.update(re.findall(r"://[^:/]*:(.*)@", value))
     return {secret for secret in found if len(secret) >= SHORTEST_HIDDEN}
 
 

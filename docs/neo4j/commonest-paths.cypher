@@ -1,7 +1,7 @@
 // Commonest paths
-MATCH (t:Task), (l:Library {library: t.library})
+MATCH (t:Task)
 WHERE t.stepsight_key IS NOT NULL AND toLower(t.name) = toLower($task)
-  AND $library IN ["", l.name, l.library]
+WITH t MATCH (l:Library {library: t.library}) WHERE $library IN ["", l.name, l.library]
 MATCH (t)<-[:DEMONSTRATES]-(v:Video)-[:HAS_SEGMENT]->(g:Segment)-[:SHOWS]->(s:Step)
 WITH l, v, s ORDER BY v.name, g.position
 WITH l, v, collect(s.name) AS steps

@@ -1,7 +1,7 @@
 // Videos that deviate
-MATCH (t:Task), (l:Library {library: t.library})
+MATCH (t:Task)
 WHERE t.stepsight_key IS NOT NULL AND toLower(t.name) = toLower($task)
-  AND $library IN ["", l.name, l.library]
+WITH t MATCH (l:Library {library: t.library}) WHERE $library IN ["", l.name, l.library]
 // What each step needs, at any remove, through rules that are not tentative.
 MATCH (t)-[:HAS_STEP]->(s:Step)
 WITH l, t, s ORDER BY s.position

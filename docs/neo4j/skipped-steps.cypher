@@ -1,7 +1,7 @@
 // Steps most often skipped
-MATCH (t:Task), (l:Library {library: t.library})
+MATCH (t:Task)
 WHERE t.stepsight_key IS NOT NULL AND toLower(t.name) = toLower($task)
-  AND $library IN ["", l.name, l.library]
+WITH t MATCH (l:Library {library: t.library}) WHERE $library IN ["", l.name, l.library]
 MATCH (t)-[:HAS_STEP]->(s:Step)
 WHERE s.videos < t.videos
 RETURN l.name AS library, s.name AS step, t.videos - s.videos AS skipped, t.videos AS videos,

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import FastAPI
 from prometheus_client import ProcessCollector
 
+from core.errors import NotFoundError, StepsightError
 from services import web
 from services.api import (
     alignment,
@@ -31,6 +32,7 @@ from services.api.problems import RESPONSES
 from services.api.rights import is_open, only_follows, only_reads
 from services.api.sizes import BodySizes
 from services.application import Application
+from services.replicas.directory import shares_stores
 
 ROUTERS = [
     ask.router,
@@ -84,9 +86,21 @@ def create_app(application: Application, access: Access) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
 
-    def may_read(method: str, path: str) -> bool:
-        return only_reads(method, path) or only_follows(method, path, application.runs.is_unsaved)
+    def leaves_no_report(run: str) -> bool:
+        """A run that is not here gets a 404, or is judged by the replica that has it."""
+        try:
+            application.runs.find(run)
+        except StepsightError as error:
+            return isinstance(error, NotFoundError)
+        return application.runs.is_unsaved(run)
 
+    def may_read(method: str, path: str) -> bool:
+        return only_reads(method, path) or only_follows(method, path, leaves_no_report)
+
+    if shares_stores(application.settings):
+        from services.replicas.forwarding import Forwarding
+
+        app.add_middleware(Forwarding, application=application, access=access)
     app.add_middleware(BodySizes)
     guard(app, access, may_read)
     ProcessCollector(registry=app.state.registry)

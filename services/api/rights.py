@@ -33,8 +33,8 @@ def only_reads(method: str, path: str) -> bool:
     return method in ("GET", "HEAD") or (method == "POST" and path in READING_POSTS)
 
 
-def only_follows(method: str, path: str, is_unsaved: Callable[[str], bool]) -> bool:
+def only_follows(method: str, path: str, leaves_no_report: Callable[[str], bool]) -> bool:
     """A run begun with a read-only key leaves no report in the library; the others are not that key's to touch."""
     if call := RUN_CALL.fullmatch(f"{method} {path}"):
-        return is_unsaved("".join(call.groups("")))
+        return leaves_no_report("".join(call.groups("")))
     return (method, path) == ("POST", "/v1/runs")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from core.clock import clock
-from core.errors import ConflictError, NotFoundError, StepsightError
+from core.errors import BadInputError, ConflictError, NotFoundError, StepsightError
 from services.cli.client import Client, connect, library_folder, load_settings, take
 from services.cli.options import JsonOption, LibraryOption
 from services.cli.output import plain, print_json, say
@@ -30,18 +30,30 @@ def serve(
     tls_key: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Its private key, unless that is in the same file.")
     ] = None,
+    replica: Annotated[
+        bool,
+        typer.Option("--replica", help="Serve a library that another `serve` holds; see docs/replicas.md."),
+    ] = False,
     library: LibraryOption = None,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Serve the web app and the REST API, with its reference at /docs."""
+    folder, sources = library_folder(library), _existing(paths or [])
+    settings = load_settings(folder, tls_cert=tls_cert, tls_key=tls_key)
+    if replica:
+        from services.replicas.serving import serve_replica
+
+        if sources:
+            raise BadInputError("A replica ingests nothing. Give the paths to `stepsight ingest`.")
+        serve_replica(settings, host, port)
+        return
     from services import hosting
 
-    folder, sources = library_folder(library), _existing(paths or [])
     lock = take(folder)
     if lock is None:
         raise ConflictError(f"Another stepsight process holds {folder}. Stop it, or give another --library.")
     try:
-        hosting.serve(load_settings(folder, tls_cert=tls_cert, tls_key=tls_key), sources, host, port)
+        hosting.serve(settings, sources, host, port)
     finally:
         lock.release()
 
