@@ -84,7 +84,7 @@ PRESETS = {
             lora_alpha=16,
             name_tokens=True,
         ),
-        Schedule(epochs=4, batch=2, pack_dialogs=24, learning_rate=1e-3, projector_rate=1e-4),
+        Schedule(epochs=6, batch=2, pack_dialogs=24, learning_rate=1.5e-3, projector_rate=1e-4),
     ),
 }
 

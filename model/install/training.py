@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
+from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 
 from model.install.config import Config, Schedule
@@ -67,7 +68,9 @@ class Objective(nn.Module):
     def logits(self, packed: Packed, correction: Tensor) -> Tensor:
         network, dtype = self.network, self.network.language_model.dtype
         frame_tokens = network.projector(packed.video) + packed.video @ correction
-        with torch.autocast(packed.tokens.device.type, dtype, enabled=dtype != torch.float32):
+        half = torch.autocast(packed.tokens.device.type, dtype, enabled=dtype != torch.float32)
+        # peft would widen each layer's input for LoRA, only for autocast to narrow it again.
+        with half, disable_input_dtype_casting(network):
             inputs = network.embed(packed.tokens).index_put((packed.slots,), frame_tokens.to(dtype))
             return network.logits(inputs, packed.sees, packed.sees.sum(dim=1) - 1, packed.wanted)
 
