@@ -27,6 +27,8 @@ ROW_BYTES = 1024
 FILE_FAULTS = ("IO exception", "Storage exception")
 # What its C++ exceptions become when a file holds nonsense.
 NONSENSE = (IndexError, ValueError, MemoryError)
+# A connection keeps a plan for every query text that it has seen, and one that sorts holds 5 MB of the buffer.
+MOST_PLANS = 32
 # There while the files may hold something that was to be erased.
 ERASING = "erasing"
 # Erasing copies the graph. One larger than this is copied later, and once for all removals in that time.
@@ -49,6 +51,10 @@ class LadybugEngine:
     def read(self, query: str, parameters: dict[str, Any]) -> list[Row]:
         with self._lock:
             try:
+                if query not in self._planned and len(self._planned) >= MOST_PLANS:
+                    self._connection.close()
+                    self._connection, self._planned = ladybug.Connection(self._database), set()
+                self._planned.add(query)
                 return self._run(query, parameters)
             except Exception as error:
                 if not _is_about_files(error):
@@ -173,6 +179,7 @@ class LadybugEngine:
         self._folder.mkdir(parents=True, exist_ok=True)
         self._database = ladybug.Database(self._folder / FILE, buffer_pool_size=BUFFER_BYTES)
         self._connection = ladybug.Connection(self._database)
+        self._planned: set[str] = set()
         if self._run("CALL show_tables() RETURN name", {}):
             return
         shared = f"{KEY} STRING PRIMARY KEY, library STRING, id STRING, name STRING"

@@ -48,3 +48,15 @@ def test_a_large_graph_is_erased_later_whatever_happens(tmp_path, monkeypatch, t
     eventually(lambda: not (tmp_path / ladybug.ERASING).exists())
     engine.close()
     assert not has_traces(tmp_path)
+
+
+def test_ever_new_queries_do_not_fill_the_buffer(tmp_path, monkeypatch):
+    monkeypatch.setattr(ladybug, "BUFFER_BYTES", 256 << 20)
+    engine = LadybugEngine(tmp_path, "x")
+    engine.write([(ADD, {"names": [f"{n:03}" for n in range(300)]})])
+    for offset in range(300):
+        page = (
+            f"MATCH (n:Task) WHERE n.library = $x RETURN n.id AS id ORDER BY n.name, id SKIP {offset} LIMIT 1"
+        )
+        assert engine.read(page, {"x": "x"}) == [{"id": f"{offset:03}"}]
+    engine.close()
