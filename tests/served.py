@@ -10,7 +10,7 @@ from pathlib import Path
 
 from services.holding import read_address
 
-MAIN = "from services.cli.main import main; main()"
+MAIN = "from services.cli.start import start; start()"
 COLOURED = f"import services.application as a, tests.footage as f; a.Models = f.ColourModels; {MAIN}"
 
 

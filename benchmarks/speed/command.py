@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.libraries import ingest
 from benchmarks.speed.row import Bench, Comparison, median_ms
-from benchmarks.speed.servers import STEPSIGHT, library_copy, serving
+from benchmarks.speed.servers import library_copy, serving
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 QUESTIONS = [
@@ -17,6 +17,7 @@ QUESTIONS = [
     "What comes before I write the log entry?",
     "What are the steps to make a sales chart?",
 ]
+STEPSIGHT = [sys.executable, "-c", "from services.cli.start import start; start()"]
 ROUNDS = 7
 MODEL_PACKAGES = {"model", "onnxruntime", "torch", "transformers"}
 

@@ -2,10 +2,9 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
-
-import typer
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -15,11 +14,11 @@ def plain(value: object) -> str:
 
 
 def say(text: object = "", error: bool = False, newline: bool = True) -> None:
-    typer.echo(plain(text), err=error, nl=newline)
+    print(plain(text), end="\n" if newline else "", file=sys.stderr if error else sys.stdout, flush=True)
 
 
 def print_json(data: Any) -> None:
-    typer.echo(json.dumps(data))
+    say(json.dumps(data))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -34,4 +33,4 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         console.width = 10_000
     with console.capture() as captured:
         console.print(table)
-    typer.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -5,11 +5,14 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx2
 import pytest
 
-COMMAND = [sys.executable, "-X", "importtime", "-c", "from services.cli.main import main; main()"]
+from services.cli.start import plain_question
+
+COMMAND = [sys.executable, "-X", "importtime", "-c", "from services.cli.start import start; start()"]
 STEPS = "video,task,step,start,end\na,[b]tea/chai,boil,0,2\na,[b]tea/chai,steep,2,5\n"
 
 
@@ -85,6 +88,12 @@ def test_while_a_server_holds_the_library_commands_go_through_it(stepsight, envi
             url = server.stderr.readline().split()[-1]
             ingested = stepsight("ingest", tmp_path / "steps.csv")
             assert not {"fastapi", "ladybug", "numpy"} & ingested.imported
+            asked = stepsight("ask", "What comes after boil?")
+            assert '"steep"' in asked.stdout
+            heavy = {"torch", "onnxruntime", "model", "store", "numpy", "pydantic", "httpx2", "typer"}
+            assert heavy & asked.imported == set()
+            assert stepsight("ask", "--", "What comes after boil?").stdout == asked.stdout
+            assert '["steep"]' in stepsight("graph", "[b]tea/chai", "--format", "Mermaid").stdout
             listed = json.loads(stepsight("videos", "--json").stdout)
             assert listed == httpx2.get(f"{url}/v1/videos", trust_env=False).json()
             assert listed["videos"][0]["name"] == "a"
@@ -93,6 +102,18 @@ def test_while_a_server_holds_the_library_commands_go_through_it(stepsight, envi
             server.send_signal(signal.SIGTERM)
     assert server.returncode == 0
     assert stepsight("remove", "a").stdout == "Removed the video a.\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "read"),
+    [
+        ("ask what next", ("what next", None, False)),
+        ("ask --json what --library here next", ("what next", Path("here"), True)),
+        *((line, None) for line in ("", "ask", "search what", "ask what --library", "ask what --task tea")),
+    ],
+)
+def test_only_a_plain_question_goes_past_the_full_parser(line, read):
+    assert plain_question(line.split()) == read
 
 
 def test_commands_started_together_share_the_library(stepsight, environment, tmp_path):
