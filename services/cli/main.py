@@ -1,12 +1,7 @@
 """The `stepsight` command."""
 
-import logging
-import os
-import sys
-
 import typer
 
-from core.errors import StepsightError
 from services.cli import (
     alignment,
     ask,
@@ -20,7 +15,7 @@ from services.cli import (
     summaries,
     training,
 )
-from services.cli.output import say
+from services.cli.start import reporting
 
 app = typer.Typer(
     help="Learns the steps of tasks from how-to videos and documents, then searches, answers and follows.",
@@ -42,14 +37,5 @@ app.add_typer(serve_model.commands)
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s", level=logging.WARNING)
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    try:
+    with reporting():
         app()
-    except StepsightError as error:
-        say(f"Error: {error}", error=True)
-        sys.exit(1)
-    except PermissionError as error:
-        say(f"Error: {error.filename}: {error.strerror}.", error=True)
-        sys.exit(1)
