@@ -24,6 +24,7 @@ from store.thinning import thinned
 CONTAINERS = "mov,matroska,avi,gif,flv,mpegts,mpeg,ogg,asf,mxf,ivf,dv"
 # FFmpeg then allocates no larger frame, whatever the stream claims.
 DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS)}
+NO_FRAME = f"No frame of the video can be decoded: it is damaged, or has more than {MAX_PIXELS:,} pixels."
 # A header may overstate the length by a little; by more than this, the file was cut short.
 MISSING_SECONDS, MISSING_SHARE = 1.5, 0.03
 # Frames timed before earlier ones for longer than this are no glitch, and no time in the file means one frame.
@@ -158,7 +159,7 @@ class FrameSampler:
                 yield shown, start
             shown, since = frame, start
         if shown is None:
-            raise BadInputError("No frame of the video can be decoded.")
+            raise BadInputError(NO_FRAME)
         self.seconds = max(self.seconds, since + EPSILON_SECONDS * 2)
         stated = stated_seconds(self._container) or 0
         if stated - self.seconds > max(MISSING_SECONDS, MISSING_SHARE * stated):
@@ -191,4 +192,4 @@ def frame_at(path: Path, seconds: float, short_side: int | None = None) -> Image
                 shown = frame
             if shown is not None:
                 return upright(shown, stream, short_side)
-    raise BadInputError("No frame of the video can be decoded.")
+    raise BadInputError(NO_FRAME)
