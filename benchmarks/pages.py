@@ -14,7 +14,7 @@ from typing import Any
 
 from core.errors import BadInputError
 from core.records import Instruction
-from ingest.readers.documents import read_document
+from ingest.readers.documents import parse_document
 
 
 def squeezed(lines: Iterable[str]) -> list[str]:
@@ -37,7 +37,7 @@ def with_headings(instructions: Sequence[Instruction]) -> list[str]:
 
 def instructions_of(path: Path) -> tuple[Instruction, ...]:
     try:
-        return read_document(path).instructions
+        return parse_document(path).instructions
     except BadInputError:
         return ()
 
@@ -78,7 +78,7 @@ def markdown_is_right(path: Path) -> bool:
         re.findall(r"(?m)^\s*[-*] (.*)$(?!\n\t)|^\t[-*] (.*)$", parts.get(name, ""))
         for name in ("Ingredients", "Equipment")
     )
-    content = read_document(path)
+    content = parse_document(path)
 
     def words(lines: Iterable[str]) -> list[list[str]]:
         return [re.findall(r"\w+", line) for line in lines]

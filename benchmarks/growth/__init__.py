@@ -11,10 +11,12 @@ Work = Callable[[], object]
 class Input:
     """`prepare(folder, size)` makes an input in an empty folder, and returns the work to measure.
 
-    Work that is not `repeatable` changes the library, and is measured once.
+    Work that is not `repeatable` changes the library, and is measured once. Work on `pairs` of its
+    input grows with the square, up to a limit in core.limits.
     """
 
     name: str
     usual_size: int
     prepare: Callable[[Path, int], Work]
     repeatable: bool = True
+    pairs: bool = False

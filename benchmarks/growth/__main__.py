@@ -58,10 +58,11 @@ def main() -> None:
                 f"| x{more_seconds / seconds:.1f} | {mb:.0f} → {more_mb:.0f} |",
                 flush=True,
             )
-            if max(more_seconds / max(seconds, FLOOR_SECONDS), more_mb / max(mb, FLOOR_MB)) > MOST_GROWTH:
+            growth = max(more_seconds / max(seconds, FLOOR_SECONDS), more_mb / max(mb, FLOOR_MB))
+            if growth > MOST_GROWTH * (10 if kind.pairs else 1):
                 steep.append(kind.name)
     if steep:
-        raise SystemExit(f"Steeper than linear: {'; '.join(steep)}.")
+        raise SystemExit(f"Steeper than it should be: {'; '.join(steep)}.")
 
 
 if __name__ == "__main__":

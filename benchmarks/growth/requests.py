@@ -118,7 +118,7 @@ def inputs(scratch: Path) -> Iterator[list[Input]]:
             Input("Ingest, videos in a task", 50, lambda f, n: on.table(f, n, 12), repeatable=False),
             Input("Ingest, steps in a task", 20, lambda f, n: on.table(f, 10, n), repeatable=False),
             Input("Ingest, steps in a document", 30, on.document, repeatable=False),
-            Input("First prediction, steps in a task", 20, on.first_prediction),
+            Input("First prediction, steps in a task", 20, on.first_prediction, pairs=True),
             Input("Predict, steps of history", 100, partial(on.history, "predict", "history")),
             Input("Check, steps of history", 100, partial(on.history, "check", "steps")),
             Input("Search, characters of query", 100, partial(on.question, "search")),

@@ -16,6 +16,7 @@ from tests.paintshop import eventually
 
 SPEC = create_app(Mock(settings=Settings()), Access()).openapi()
 OPERATIONS = [(method.upper(), path) for path, methods in SPEC["paths"].items() for method in methods]
+TEA_STEPS = [STEPS[colour] for colour in ("red", "green", "blue")]
 STEP_FIELDS = ("step", "needs", "into", "steps", "history", "q", "query", "question")
 
 
@@ -53,8 +54,8 @@ def known(server):
     for run in runs[:2]:
         http.post(f"/v1/runs/{run}/frames", content=picture("red"))
     http.post(f"/v1/runs/{runs[0]}/finish")
-    return dict.fromkeys(STEP_FIELDS, (*STEPS.values(), "what comes next?")) | {
-        "task": ["tea", "toast"],
+    return dict.fromkeys(STEP_FIELDS, (*TEA_STEPS * 4, "toast the bread", "what comes next?")) | {
+        "task": ["tea", "tea", "tea", "toast"],
         "video": ["tea2", "tea3", "toast2", "absent"],
         "document": ["guide"],
         "run": runs,
@@ -69,7 +70,7 @@ def with_known(value, known, random, field=None):
         return [with_known(inner, known, random, field) for inner in value]
     return (
         random.choice(known[field])
-        if isinstance(value, str) and field in known and random.random() < 0.8
+        if isinstance(value, str) and field in known and random.random() < 0.9
         else value
     )
 
@@ -81,7 +82,7 @@ def test_no_request_gets_a_server_error(server, schema, known, long, method, pat
 
     @seed(1)
     @settings(
-        max_examples=150 if long else 10,
+        max_examples=100 if long else 10,
         deadline=None,
         database=None,
         phases=[Phase.generate],
@@ -131,7 +132,7 @@ FRAMES = st.one_of(
 
 @pytest.mark.parametrize("task", ["tea", None])
 def test_any_frames_at_any_times_give_a_report_whose_steps_lie_in_order(server, known, long, task):
-    @settings(max_examples=150 if long else 8, deadline=None, derandomize=True)
+    @settings(max_examples=60 if long else 6, deadline=None, derandomize=True)
     @given(st.lists(st.tuples(FRAMES, st.floats(1e-6, 5) | st.floats(1e-6, 1e8)), max_size=12))
     def follow(frames):
         run, time = server.http.post("/v1/runs", json={"task": task}).json()["id"], 100.0

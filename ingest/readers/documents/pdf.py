@@ -8,7 +8,6 @@ from typing import Any
 import pdfplumber
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfplumber.page import Page
-from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 from pdfplumber.utils.text import extract_words
 
 from core.errors import BadInputError
@@ -35,7 +34,9 @@ def read(path: Path, name: str) -> DocumentContent:
             check_count(len(pdf.pages), MAX_PAGES, "pages")
             sheets = [_sheet(page) for page in pdf.pages]
             hyphenates = "TeX" in f"{pdf.metadata.get('Producer')} {pdf.metadata.get('Creator')}"
-    except (PdfminerException, MalformedPDFException) as error:
+    except BadInputError:
+        raise
+    except Exception as error:  # The parser meets damage with errors of any kind.
         if error.args and isinstance(error.args[0], PDFEncryptionError):
             raise BadInputError("The PDF is encrypted. Save a copy without its password.") from error
         raise BadInputError("The PDF is damaged. Export it again.") from error
