@@ -15,7 +15,7 @@ from core.settings import Settings
 from services.application import Application
 from services.holding import read_address
 
-STEPSIGHT = [sys.executable, "-c", "from services.cli.main import main; main()"]
+STEPSIGHT = [sys.executable, "-c", "from services.cli.start import start; start()"]
 WAIT_SECONDS = 900
 
 

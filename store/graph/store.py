@@ -294,10 +294,10 @@ class GraphStore:
         rows = self._each(ids, f"MATCH (n:Task) WHERE n.{KEY} IN $keys RETURN n.id AS id, n.name AS name")
         return {row["id"]: row["name"] for row in rows}
 
-    def _matching(self, label: Label, task_id: str | None, query: str) -> list[Row]:
+    def _matching(self, label: Label, task_id: str | None, query: str, **parameters: int) -> list[Row]:
         values = {"library": self._library} | ({"task_id": task_id} if task_id is not None else {})
         conditions = " AND ".join(f"n.{name} = ${name}" for name in values)
-        return self.engine.read(f"MATCH (n:{label}) WHERE {conditions} {query}", values)
+        return self.engine.read(f"MATCH (n:{label}) WHERE {conditions} {query}", values | parameters)
 
     def _page(
         self, label: Label, task_id: str | None, query: str, limit: int | None, offset: int
@@ -307,7 +307,7 @@ class GraphStore:
         # Ladybug crashes the process on a SKIP far past the last row.
         if offset and offset >= self.count(label, task_id):
             return []
-        return self._matching(label, task_id, f"{query} SKIP {offset:d} LIMIT {limit:d}")
+        return self._matching(label, task_id, f"{query} SKIP $skip LIMIT $limit", skip=offset, limit=limit)
 
 
 def _video(row: Row) -> VideoEntry:
