@@ -1,16 +1,12 @@
 """The ask command."""
 
-import json
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from core.clock import clock
-from core.errors import StepsightError
-from services.cli.client import connect
+from services.cli.asking import print_answer
 from services.cli.options import EngineOption, JsonOption, LibraryOption, TaskOption
-from services.cli.output import print_json, say
 
 commands = typer.Typer()
 
@@ -42,26 +38,4 @@ def ask(
         "graph": graph,
         "engine": engine,
     }
-    with connect(library) as client:
-        if as_json:
-            print_json(client.post("/v1/ask", **asking))
-            return
-        with client.stream("POST", "/v1/ask", json=asking | {"stream": True}) as response:
-            for event in (json.loads(line[5:]) for line in response.iter_lines() if line.startswith("data:")):
-                if "detail" in event:
-                    raise StepsightError(event["detail"])
-                say(event.get("text", "\n"), newline=False)
-                for number, citation in enumerate(event.get("citations", ()), 1):
-                    say(f"  [{number}] {_place(citation)}")
-
-
-def _place(citation: Any) -> str:
-    if citation["video"] is not None:
-        step = f": {citation['step']}" if citation["step"] else ""
-        return f"{citation['video']} {clock(citation['start'])}-{clock(citation['end'])}{step}"
-    part = (
-        f"instruction {citation['instruction'] + 1}"
-        if citation["kind"] == "instruction"
-        else f"{citation['kind']}s"
-    )
-    return f"{citation['document']}, {part}" + (f", page {citation['page']}" if citation["page"] else "")
+    print_answer(asking, library, as_json)
