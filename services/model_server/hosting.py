@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from core.settings import Settings
@@ -32,7 +32,7 @@ def serve_models(settings: Settings, checkpoint: Path | None, host: str, port: i
         read_header(checkpoint)
     with listen(host, port, access) as listener:
         start_logging(settings)
-        chats = model_chats(settings, checkpoint)
+        chats = model_chats(settings, Models(settings), checkpoint)
         first = TRAINED if checkpoint or checkpoint_in(settings.library).is_file() else settings.mllm
         chats[first]()
         server = Server(create_model_app(chats, access), listener, settings, tls)
@@ -40,22 +40,26 @@ def serve_models(settings: Settings, checkpoint: Path | None, host: str, port: i
         server.run_until_signalled()
 
 
-def model_chats(settings: Settings, checkpoint: Path | None = None) -> dict[str, Callable[[], Chat]]:
-    device = Models(settings).device
+def model_chats(
+    settings: Settings, models: Models, checkpoint: Path | None = None
+) -> dict[str, Callable[[], Chat]]:
+    """A `checkpoint` from elsewhere has no library, and so no tracker."""
 
     @cache
     def trained() -> Chat:
+        from services.model_server.tracking import learn_tracking
         from services.model_server.trained_chat import TrainedChat
 
-        loader = Trained(settings.library, device, threading.Lock(), checkpoint)
-        if encoder := loader.network().config.encoder:
-            loader.encoder(encoder)
-        return TrainedChat(loader)
+        if checkpoint:
+            return TrainedChat(
+                Trained(settings.library, models.device, threading.Lock(), checkpoint), lambda _: None
+            )
+        return TrainedChat(models.trained, partial(learn_tracking, settings, models))
 
     @cache
     def pretrained() -> Chat:
         from model.local_mllm import LocalMllm
 
-        return LocalMllm(transformers_folder(settings.mllm), device())
+        return LocalMllm(transformers_folder(settings.mllm), models.device())
 
     return {settings.mllm: pretrained, TRAINED: trained}

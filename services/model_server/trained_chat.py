@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -20,12 +20,13 @@ from model.install.following import Follower
 from model.install.fusion import WEIGHTS
 from model.install.network import Network
 from model.install.trained import Trained
-from model.tracker import Estimate
+from model.tracker import Estimate, Tracker
 from retrieval.runs.questions import read_run_question
+from services.model_server.tracking import Tracking
 from store.step_names import suggestion
 
-ALONE = WEIGHTS[Engine.MODEL]
 KEPT_RUNS = 8
+NOTHING = "None"
 MAX_QUESTION = 1000
 # The words that it was trained on, beside those that a run understands.
 OWN_QUESTIONS = {"now": "doing", "which step": "doing", "which task": "task", "plan": "left"}
@@ -42,11 +43,15 @@ class _Run:
 class TrainedChat:
     """A client sends its whole conversation each time. One that goes on from a recent one pays for its new frames."""
 
-    def __init__(self, trained: Trained) -> None:
-        self._trained = trained
+    def __init__(self, trained: Trained, learn: Callable[[Network], Tracking | None]) -> None:
+        self._trained, self._learn = trained, learn
+        self._tracking: Tracking | None = None
+        self._weights = WEIGHTS[Engine.MODEL]
         self._network: Network | None = None
         self._routines: dict[str, Routine] = {}
         self._runs: dict[bytes, _Run] = {}
+        if encoder := self._current().config.encoder:
+            trained.encoder(encoder)
 
     def answer(self, conversation: Conversation, reply: Reply) -> None:
         network = self._current()
@@ -75,8 +80,12 @@ class TrainedChat:
 
     def _current(self) -> Network:
         if (network := self._trained.network()) is not self._network:
-            self._network, self._runs = network, {}
-            self._routines = {task_id: Routine(task) for task_id, task in network.tasks.items()}
+            tracking = self._learn(network)
+            members = tracking.repertoire.members.values() if tracking else ()
+            tasks = [member.task for member in members] or network.tasks.values()
+            self._network, self._tracking, self._runs = network, tracking, {}
+            self._weights = WEIGHTS[Engine.BOTH if tracking else Engine.MODEL]
+            self._routines = {task.id: Routine(task) for task in tasks}
         return network
 
     def _candidates(self, task: str | None) -> dict[str, Routine]:
@@ -108,19 +117,26 @@ class TrainedChat:
             own = frame.key if isinstance(frame, Picture) else frame.tobytes()
             keys.append(hashlib.sha256(keys[-1] + own).digest())
         known = next((key for key in reversed(keys) if key in self._runs), None)
-        run = self._runs.pop(known) if known else _Run(Follower(network, routines, None, ALONE))
+        run = self._runs.pop(known) if known else self._start(network, routines)
         for frame in frames[run.frames :]:
             if reply.stopped.is_set():
                 break
             time = run.frames * config.frame_seconds
             if isinstance(frame, Picture):
-                encode = partial(self._trained.encoder(config.encoder or "").encode, [frame.open()])
-                run.estimate = run.follower.update(time, np.zeros(0, np.float32), encode)
+                image = frame.open()
+                vector = self._tracking.embed(image) if self._tracking else np.zeros(0, np.float32)
+                encode = partial(self._trained.encoder(config.encoder or "").encode, [image])
+                run.estimate = run.follower.update(time, vector, encode)
             else:
                 run.estimate = run.follower.update(time, frame)
             run.frames += 1
         self._runs = dict([*self._runs.items(), (keys[run.frames], run)][-KEPT_RUNS:])
         return run
+
+    def _start(self, network: Network, routines: dict[str, Routine]) -> _Run:
+        given = next(iter(routines)) if len(routines) == 1 else None
+        tracker = Tracker(self._tracking.repertoire, given) if self._tracking else None
+        return _Run(Follower(network, routines, tracker, self._weights))
 
     def _choose(self, run: _Run, routines: dict[str, Routine], topic: str | None) -> str | None:
         """The answer on the graph, a name to a line. None if the question is about something else."""
@@ -129,6 +145,8 @@ class TrainedChat:
         estimate = run.estimate
         if estimate is None and len(routines) > 1:
             raise BadInputError("Send at least one frame, or name the `task`.")
+        if estimate and estimate.task is None and len(routines) > 1:
+            return NOTHING
         routine = routines[estimate.task.id] if estimate and estimate.task else next(iter(routines.values()))
         if topic == "task":
             return routine.task.name
@@ -138,8 +156,8 @@ class TrainedChat:
         elif topic != "so_far":
             sight, hint = run.follower.stream.sight, run.follower.hint(estimate)
             horizon = 1 if topic == "next" else prompts.HORIZON
-            steps = foresee(sight, hint, routine, path, horizon, ALONE.next, len(routines) == 1).plan
-        return "\n".join(routine.task.steps[step] for step in steps) or "None"
+            steps = foresee(sight, hint, routine, path, horizon, self._weights.next, len(routines) == 1).plan
+        return "\n".join(routine.task.steps[step] for step in steps) or NOTHING
 
 
 def _topic(question: str) -> str | None:

@@ -3,16 +3,20 @@
 import json
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from fastapi.testclient import TestClient
 
 from core.settings import Settings
+from model.chat import Conversation, Message, Picture, Reply
 from model.install import answers, following
 from model.install.checkpoint import checkpoint_in
+from retrieval.runs.frames import open_image
 from services.api.access import Access
 from services.api.app import create_app
 from services.application import Application
+from services.model_server.hosting import model_chats
 from tests.colour_tasks import STEPS, picture, send, write_takes
 from tests.conftest import run_ingest
 from tests.footage import ColourModels
@@ -131,3 +135,15 @@ def test_a_task_that_came_after_training_is_left_to_the_tracker(client, train):
     both, graph = (post(client, "/v1/runs", engine=engine)["id"] for engine in ("both", "graph"))
     assert send(client, both, ["white"])[-1] == send(client, graph, ["white"])[-1]
     assert STEPS["yellow"] in post(client, "/v1/ask", question="What next?", run=both)["answer"]
+
+
+def test_the_librarys_served_model_has_the_tracker_beside_it(served, train):
+    train()
+    chat = model_chats(served.settings, served.models)["stepsight"]()
+    frames = [Picture(partial(open_image, picture(c), 32), c.encode()) for c in ["red"] * 3 + ["green"] * 3]
+    said = []
+    for question in ("Which task is this?", "What am I doing?", "What next?"):
+        pieces = []
+        chat.answer(Conversation([Message("user", [*frames, question])], 100), Reply(pieces.append))
+        said.append("".join(pieces))
+    assert said == ["tea", LEAVES, MILK]

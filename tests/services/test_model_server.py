@@ -20,6 +20,7 @@ from model.install.checkpoint import checkpoint_in
 from model.install.following import Follower
 from model.local_mllm import LocalMllm
 from model.mllm import MAX_QUESTIONS
+from model.models import Models
 from model.remote_mllm import RemoteMllm
 from services.api.access import Access
 from services.listening import Server, listen
@@ -82,7 +83,7 @@ def settings(tmp_path_factory):
 @pytest.fixture(scope="module")
 def client(settings):
     with (
-        serving(model_chats(settings)) as url,
+        serving(model_chats(settings, Models(settings), checkpoint_in(settings.library))) as url,
         openai.OpenAI(base_url=url, api_key=KEY, max_retries=0) as own,
     ):
         yield own
