@@ -32,7 +32,7 @@ def serve(
     ] = None,
     replica: Annotated[
         bool,
-        typer.Option("--replica", help="Serve a library that another `serve` holds; see docs/replicas.md."),
+        typer.Option("--replica", help="Serve a library that another `serve` holds; see docs/cluster.md."),
     ] = False,
     library: LibraryOption = None,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
