@@ -19,7 +19,7 @@ PROBE_SECONDS = 4.0
 
 
 class Line:
-    """`reconnect` replaces all connections, and raises unless the server answers within PROBE_SECONDS.
+    """`reconnect` replaces all connections, and raises if the server does not answer.
 
     `is_fault` tells a failure of the line from a refusal by the server. `message` is what callers are told.
     """
@@ -31,7 +31,7 @@ class Line:
         self._lock = threading.Lock()
         self._probe: Future[None] | None = None
         self._is_down = False
-        self._answered = 0.0
+        self._asked = self._answered = 0.0
 
     def call(self, work: Callable[[], T]) -> T:
         """`work` must be safe to repeat: after a fault, it is tried once more on a new connection."""
@@ -57,8 +57,9 @@ class Line:
     def _check(self, unless: Future[T] | None = None) -> None:
         """Callers share one probe. Once the server is known to be down, they hardly wait for it."""
         with self._lock:
-            if self._probe is None or self._probe.done():
-                self._probe = in_background(self._ask)
+            # A probe that got lost with the server must not keep it down once it is back.
+            if self._probe is None or self._probe.done() or time.monotonic() - self._asked > PROBE_SECONDS:
+                self._probe, self._asked = in_background(self._ask), time.monotonic()
             probe = self._probe
         wait([probe], QUIET_SECONDS if self._is_down else PROBE_SECONDS)
         if unless is not None and unless.done():

@@ -1,6 +1,7 @@
 """A small library of colour footage, and what its API answers, for the tests of faults."""
 
 import time
+from unittest.mock import patch
 
 from fastapi.testclient import TestClient
 
@@ -8,6 +9,8 @@ from services.api.access import Access
 from services.api.app import create_app
 from services.doctor.diagnosing import diagnose
 from tests.footage import write_video
+
+LIBRARY_PARTS = ("library", "files", "graph", "vectors")
 
 
 def write_paintshop(folder):
@@ -48,9 +51,9 @@ def answers(api):
 
 def problems(app, *parts, deep=False):
     """What the doctor finds in the library and its indexes. A check that was skipped counts."""
-    checks = [
-        c for c in diagnose(app, deep).checks if c.part in (parts or ("library", "files", "graph", "vectors"))
-    ]
+    # Reading the models' files would take most of the time.
+    with patch("services.doctor.surroundings._weights", return_value=()):
+        checks = [c for c in diagnose(app, deep).checks if c.part in (parts or LIBRARY_PARTS)]
     return [c.summary for c in checks if c.state == "skipped"] + [
         f.problem for c in checks for f in c.findings
     ]

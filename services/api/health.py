@@ -3,7 +3,6 @@
 from concurrent.futures import wait
 
 from fastapi import APIRouter
-from fastapi.responses import RedirectResponse
 from pydantic import Field
 
 from core.errors import UnavailableError
@@ -22,11 +21,6 @@ CATCH_UP_SECONDS = 2.0
 class Health(Record):
     status: str
     warnings: tuple[str, ...] = Field(default=(), description="What holds up changes, though not queries.")
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> RedirectResponse:
-    return RedirectResponse("docs")
 
 
 @router.get("/healthz")

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote
 
 import typer
 
@@ -26,7 +25,7 @@ def doctor(
     """Check the library, its indexes, the models and the disk. Exits with 1 if there is a fault."""
     try:
         with connect(library) as client:
-            found = client.post(f"/v1/doctor?deep={deep}")
+            found = client.call("POST", "/v1/doctor", params={"deep": deep})
     except StepsightError as error:
         found = _from_outside(library_folder(library), error)
     except OSError as error:
@@ -47,7 +46,7 @@ def drop_index(
 ) -> None:
     """Delete an index that a copy of the library, or a restore, left on Neo4j or Qdrant."""
     with connect(library) as client:
-        dropped = client.call("DELETE", f"/v1/indexes/{quote(index, safe='')}")
+        dropped = client.call("DELETE", f"/v1/indexes/{index}")
     if as_json:
         print_json(dropped)
     else:

@@ -11,6 +11,7 @@ from core.jobs import Job, Ticket
 from core.records import Corrections, Document, Frames, Inference, Record, Video
 from core.reports import Report
 from services.doctor.findings import Check, Finding, checked, counted, fault, warning
+from services.doctor.surroundings import is_whole_model
 from store.changes import Revision
 from store.files import R, Shelf, read_record
 from store.library import Manifest
@@ -85,6 +86,11 @@ def survey_records(folder: Path, is_ingesting: bool = False) -> Survey:
     for video in survey.videos.values():
         if video.content:
             survey.findings += _frames(survey, video)
+    survey.findings += (
+        fault(f"models/{path.name} is damaged.", f"{RESTORE} delete it and train it again.")
+        for path in sorted(folder.glob("models/*.safetensors"))
+        if not is_whole_model(path)
+    )
     if not is_ingesting:
         survey.findings += _ownerless_frames(folder)
     return survey

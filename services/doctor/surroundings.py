@@ -69,14 +69,14 @@ def _weights(role: str, name: str) -> Iterator[Finding]:
             "It is downloaded when first needed. Without a network, name a folder that holds it.",
         )
     for path in files:
-        if not _is_whole(path):
+        if not is_whole_model(path):
             yield fault(
                 f"The {role}'s {path.name} is damaged.",
                 "Copy the model again." if is_folder else f"Delete {path.resolve()}; it is downloaded again.",
             )
 
 
-def _is_whole(path: Path) -> bool:
+def is_whole_model(path: Path) -> bool:
     try:
         if path.suffix == ".onnx":
             import onnx
