@@ -21,10 +21,10 @@ from PIL import Image
 
 from benchmarks.load.clients import CLIENTS, PATIENCE_SECONDS, RUN_FRAMES, Client, Subject
 from benchmarks.load.ledger import Ledger
+from benchmarks.speed.servers import STEPSIGHT
 from services.holding import read_address
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-STEPSIGHT = [sys.executable, "-c", "from services.cli.main import main; main()"]
 PICTURES = 2 * RUN_FRAMES
 
 

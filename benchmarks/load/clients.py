@@ -90,7 +90,8 @@ class Client:
         with connect(
             f"ws{self._url.removeprefix('http')}{run}/stream", proxy=None, ping_interval=None
         ) as socket:
-            for message in [*map(_jpeg, self._stretch(subject, RUN_FRAMES)), '{"finish": true}']:
+            frames: list[bytes | str] = [*map(_jpeg, self._stretch(subject, RUN_FRAMES))]
+            for message in [*frames, '{"finish": true}']:
                 started = time.perf_counter()
                 socket.send(message)
                 answer = json.loads(socket.recv(PATIENCE_SECONDS))

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.errors import StepsightError
 from core.jobs import Job, Ticket
-from core.records import Corrections, Document, Frames, Inference, Record, Video
+from core.records import Corrections, Document, Frames, Inference, Video
 from core.reports import Report
 from services.doctor.findings import Check, Finding, checked, counted, fault, warning
 from services.doctor.surroundings import is_whole_model
@@ -18,7 +18,7 @@ from store.library import Manifest
 
 RESTORE = "Restore it from a backup, or"
 INGEST_AGAIN = f"{RESTORE} delete it, run `stepsight reindex` and ingest its file again."
-REMEDIES: dict[type[Record], str] = {
+REMEDIES: dict[type, str] = {
     Manifest: f"{RESTORE} write it again as docs/faults.md shows.",
     Revision: "Delete it, and run `stepsight reindex`.",
     Video: INGEST_AGAIN,

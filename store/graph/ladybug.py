@@ -53,7 +53,7 @@ class LadybugEngine:
             try:
                 if query not in self._planned and len(self._planned) >= MOST_PLANS:
                     self._connection.close()
-                    self._connection, self._planned = ladybug.Connection(self._database), set()
+                    self._new_connection()
                 self._planned.add(query)
                 return self._run(query, parameters)
             except Exception as error:
@@ -178,14 +178,17 @@ class LadybugEngine:
     def _connect(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         self._database = ladybug.Database(self._folder / FILE, buffer_pool_size=BUFFER_BYTES)
-        self._connection = ladybug.Connection(self._database)
-        self._planned: set[str] = set()
+        self._new_connection()
         if self._run("CALL show_tables() RETURN name", {}):
             return
         shared = f"{KEY} STRING PRIMARY KEY, library STRING, id STRING, name STRING"
         nodes = [f"CREATE NODE TABLE {label}({shared}, {columns})" for label, columns in NODES.items()]
         edges = [f"CREATE REL TABLE {name}({columns})" for name, columns in RELATIONSHIPS.items()]
         self._commit([(statement, {}) for statement in nodes + edges])
+
+    def _new_connection(self) -> None:
+        self._connection = ladybug.Connection(self._database)
+        self._planned: set[str] = set()
 
     def _disconnect(self) -> None:
         self._connection.close()

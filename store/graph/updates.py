@@ -24,7 +24,7 @@ def video_digest(video: Video, spans: Sequence[Span], steps: dict[str, str]) -> 
 class GraphUpdate:
     """Collects the changes of one transaction: first what goes, then nodes, then relationships."""
 
-    def __init__(self, library_id: str = "") -> None:
+    def __init__(self) -> None:
         self.revision: str | None = None
         self._kept_steps: dict[str, list[str]] = {}
         self._dropped: dict[str, set[str]] = defaultdict(set)
