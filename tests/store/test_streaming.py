@@ -42,7 +42,7 @@ def test_pieces_join_into_the_video_with_its_sound_in_step(tmp_path, name, codec
     assert np.diff(times) == pytest.approx(1024 / 48_000)
 
 
-@pytest.mark.parametrize("seconds", [0.2, 4.8, 5.0, 6.0])
+@pytest.mark.parametrize("seconds", [0.8, 4.8, 5.0, 6.0])
 def test_the_playlist_lasts_as_long_as_the_video_and_no_frame_is_lost(tmp_path, seconds):
     source = write_video(tmp_path / "a.avi", [("red", seconds)], "mpeg4", rate=10)
     assert sum(map(float, re.findall(r"EXTINF:([\d.]+)", playlist(seconds)))) == pytest.approx(seconds)

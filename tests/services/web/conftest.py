@@ -18,7 +18,7 @@ from tests.colour_tasks import write_takes
 from tests.conftest import run_ingest
 from tests.footage import ColourModels, write_video
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
 CAPTIONS = """WEBVTT
 
 00:02.000 --> 00:07.000

@@ -104,7 +104,7 @@ def test_the_keyboard_alone_leads_from_the_library_to_a_clip(page):
     tab_to(page.get_by_role("link", name="toast 2 steps"))
     tab_to(button(region(page, "Step graph"), "spread the butter"))
     expect(page.get_by_role("complementary")).to_be_focused()
-    tab_to(button(page, "Play toast3"))
+    tab_to(button(page, "Play").filter(has_text="toast3"))
     until_video(page, "video.played.length && video.played.start(0) >= 8")
 
 

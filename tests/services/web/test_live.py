@@ -5,15 +5,22 @@ from playwright.sync_api import expect
 from tests.footage import write_video
 from tests.services.web.pages import button, downloaded, region, search
 
+KEEP_SOCKET = (
+    "() => { WebSocket = class extends WebSocket { constructor(url) { window.socket = super(url); } }; }"
+)
 
-def test_the_camera_is_followed_also_while_another_page_is_shown(page):
+
+def test_the_camera_is_followed_also_on_another_page_and_after_a_lost_connection(page):
+    page.evaluate(KEEP_SOCKET)
     page.get_by_role("link", name="Live").click()
     page.get_by_label("Task", exact=True).select_option(label="tea")
     button(page, "Camera").click()
     now = region(page, "Current step")
     expect(now).to_contain_text("boil the water")
     expect(now).to_contain_text("% sure")
-    expect(button(region(page, "Next step"), "add the tea leaves")).to_be_visible()
+    expect(button(region(page, "Next step").filter(has_text="add the tea leaves"), "Play")).to_be_visible()
+    page.evaluate("() => socket.close()")
+    page.wait_for_function("() => socket.readyState === WebSocket.OPEN")
     page.get_by_role("link", name="Search and ask").click()
     search(page, "milk")
     expect(page.locator(".now")).to_contain_text("add the tea leaves")

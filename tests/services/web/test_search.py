@@ -9,7 +9,7 @@ from tests.services.web.pages import button, colour_shown, region, search, until
 
 def test_a_result_is_a_thumbnail_that_plays_from_its_moment(page):
     search(page, "pour the milk")
-    result = button(region(page, "Moments"), "Play tea3")
+    result = button(region(page, "Moments"), "Play").filter(has_text="tea3").first
     expect(result.locator("img")).to_have_js_property("naturalWidth", 64)
     expect(region(page, "Answer")).to_be_hidden()
     result.click()

@@ -84,3 +84,12 @@ def test_thirty_steps_read_from_top_to_bottom_and_fit_a_desktop_and_a_phone(visi
                 max(a["top"] - b["bottom"], b["top"] - a["bottom"], a["x"] - b["right"], b["x"] - a["right"])
                 > 0
             )
+
+
+def test_hundreds_of_steps_are_drawn_a_page_at_a_time(visit, tmp_path):
+    page = visit(empty=True)
+    teach(page, tmp_path, "cook", [[f"cook {v} does {n}" for n in range(10)] for v in range(20)])
+    expect(page.locator(".node:visible")).to_have_count(40)
+    last = page.request.get("/v1/tasks/cook/graph").json()["steps"][-1]
+    page.goto(f"{page.url}?step={last['id']}")
+    expect(page.locator(".node[aria-pressed=true]:visible")).to_contain_text(f"200{last['name']}")

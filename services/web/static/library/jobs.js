@@ -13,6 +13,7 @@ import { cancel, enqueue, ownJobs, uploads } from "./uploads.js";
 const [BUSY_POLL_MS, IDLE_POLL_MS] = [1000, 10_000];
 // How often the library is read again during one job.
 const REFRESHES = 10;
+const DISMISSED_KEPT = 200;
 const FAULTS_SHOWN_MS = 24 * 3600 * 1000;
 
 const isOpen = ({ state }) => state === "queued" || state === "running";
@@ -40,15 +41,16 @@ function Upload({ upload }) {
   `;
 }
 
-function OpenJob({ job, onStopped }) {
+function OpenJob({ job, waiting, onStopped }) {
   const stop = useAction(() => send("DELETE", v1`/jobs/${job.id}`).then(onStopped));
+  const more = waiting ? ` · ${waiting} more waiting` : "";
   const left = job.seconds_left ? `, about ${clock(job.seconds_left)} left` : "";
   return html`
     <li class="card stack tight">
       <div class="spread">
         <strong>${job.state === "queued" ? "Waiting its turn" : (job.activity ?? "Starting")}</strong>
         <span class="row">
-          <span class="muted small">${percent(job.progress)}${left}</span>
+          <span class="muted small">${percent(job.progress)}${left}${more}</span>
           ${
             mayWrite() &&
             html`
@@ -63,11 +65,17 @@ function OpenJob({ job, onStopped }) {
   `;
 }
 
-function EndedJob({ job, onDismiss }) {
+/** A folder becomes several jobs, and what became of them is told once. */
+function EndedJobs({ jobs, onDismiss }) {
+  const job = { files: jobs.flatMap(({ files }) => files), error: jobs.find(({ error }) => error)?.error };
   const tally = [...Map.groupBy(job.files, ({ status }) => status)].map(
     ([status, of]) => `${of.length} ${status}`,
   );
-  const state = { done: "Finished", cancelled: "Stopped", failed: "Failed" }[job.state];
+  const state = job.error
+    ? "Failed"
+    : jobs.some(({ state }) => state === "cancelled")
+      ? "Stopped"
+      : "Finished";
   const fault = ({ file, status, message }) => html`
     <li>
       <span class="tag ${status === "failed" ? "bad" : ""}">${status}</span>
@@ -102,7 +110,7 @@ function EndedJob({ job, onDismiss }) {
 /** `onChange` is called when the library may have changed. */
 export function Jobs({ onChange }) {
   const [, redraw] = useState();
-  const list = useLoad(() => get("/v1/jobs", { limit: 20 + ownJobs.size }), [], ownJobs.size);
+  const list = useLoad(() => get("/v1/jobs", { limit: Math.min(20 + ownJobs.size, 1000) }), [], ownJobs.size);
   const jobs = list.data?.jobs ?? [];
   const busy = jobs.some(isOpen);
   useEffect(() => {
@@ -120,25 +128,30 @@ export function Jobs({ onChange }) {
   // Also for the first answer: a job may have ended since the page read the library.
   useEffect(() => void (state && onChange()), [state]);
 
-  function dismiss({ id }) {
-    localStorage.setItem("dismissed", JSON.stringify([...dismissed().slice(-200), id]));
-    redraw({});
-  }
   const isNews = (job) =>
     ownJobs.has(job.id) || (hasFailed(job) && Date.now() - new Date(job.created) < FAULTS_SHOWN_MS);
-  const shown = jobs.filter((job) => isOpen(job) || (isNews(job) && !dismissed().includes(job.id))).reverse();
-  const card = (job) => html`
-    <${isOpen(job) ? OpenJob : EndedJob}
-      key=${job.id}
-      job=${job}
-      onStopped=${list.reload}
-      onDismiss=${() => dismiss(job)}
-    />
-  `;
-  if (!shown.length && !uploads.size) return null;
+  const open = jobs.filter(isOpen).reverse();
+  const ended = jobs.filter((job) => !isOpen(job) && isNews(job) && !dismissed().includes(job.id));
+  function dismiss() {
+    const ids = [...dismissed().slice(-DISMISSED_KEPT), ...ended.map(({ id }) => id)];
+    localStorage.setItem("dismissed", JSON.stringify(ids));
+    redraw({});
+  }
+  if (!open.length && !ended.length && !uploads.size) return null;
   return html`
     <ul class="stack tight" aria-label="Progress">
-      ${shown.map(card)}
+      ${
+        ended.length > 0 &&
+        html`
+          <${EndedJobs} jobs=${ended} onDismiss=${dismiss} />
+        `
+      }
+      ${
+        open.length > 0 &&
+        html`
+          <${OpenJob} job=${open[0]} waiting=${open.length - 1} onStopped=${list.reload} />
+        `
+      }
       ${[...uploads].map(
         (upload) => html`
           <${Upload} upload=${upload} />

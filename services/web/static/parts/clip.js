@@ -67,16 +67,13 @@ export function openClip(clip, title) {
 }
 
 export function ClipCard({ clip, title, caption, children }) {
-  const label = [`${clip.url ? "Play" : "Open"} ${clip.video}`, stretch(clip), title]
-    .filter(Boolean)
-    .join(", ");
   return html`
-    <button type="button" class="tile" aria-label=${label} onClick=${() => openClip(clip, title)}>
+    <button type="button" class="tile" onClick=${() => openClip(clip, title)}>
       <${Thumbnail} videoId=${clip.video_id} time=${(clip.start + clip.end) / 2} pixels=${clip.url}>
         ${
           clip.url &&
           html`
-            <span class="play"><${Icon} name="play" /></span>
+            <span class="play" role="img" aria-label="Play"><${Icon} name="play" /></span>
           `
         }
         <span class="length">${stretch(clip)}</span>

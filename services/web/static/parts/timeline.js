@@ -24,7 +24,7 @@ export function Timeline({ steps, duration, time, kept = [], onSeek }) {
       role=${onSeek ? null : "img"}
       style=${{ ...place(segment), "--hue": hue.get(segment.step), "--lane": lane[n] }}
       title="${segment.step}, ${stretch(segment)}"
-      aria-label="${segment.step}, ${stretch(segment)}"
+      aria-label="${n + 1} ${segment.step}, ${stretch(segment)}"
       onClick=${() => onSeek?.(segment.start)}
     >
       <b>${n + 1}</b>

@@ -3,6 +3,8 @@
 const COMMON = 0.3;
 // Up to this many arrows a step, all can be followed by eye.
 const SPARSE = 2;
+// The time of a layout grows steeply with the rows that its arrows pass, added up.
+const MOST_ROWS_PASSED = 900;
 
 /** Tells whether one step must come before another, directly or through others. */
 function precedence(requires) {
@@ -55,4 +57,17 @@ export function commonArrows(arrows, steps) {
     ...best("to").filter(beats("to", "starts")),
   ]);
   return arrows.filter((arrow) => kept.has(arrow) || (arrow.count > 1 && arrow.probability >= COMMON));
+}
+
+/** The arrows between `steps`, commonest first as far as they go, and how many more of theirs are `undrawn`. */
+export function drawable(all, steps) {
+  const place = new Map(steps.map(({ id }, n) => [id, n]));
+  const theirs = all.filter(({ from, to }) => place.has(from) || place.has(to));
+  const rows = ({ from, to }) => Math.abs(place.get(to) - place.get(from));
+  const ranked = theirs
+    .filter(({ from, to }) => place.has(from) && place.has(to))
+    .sort((a, b) => b.count - a.count || rows(a) - rows(b));
+  let passed = 0;
+  const kept = new Set(ranked.filter((arrow) => (passed += rows(arrow)) <= MOST_ROWS_PASSED));
+  return { arrows: theirs.filter((arrow) => kept.has(arrow)), undrawn: theirs.length - kept.size };
 }

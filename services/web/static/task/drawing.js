@@ -9,6 +9,8 @@ import { branches, column } from "./layout.js";
 const [BRANCH_WIDTH, COLUMN_WIDTH] = [190, 400];
 // Smaller changes of width, as from a scroll bar, don't lay the graph out again.
 const WIDTH_STEP = 16;
+// An arrow seen fewer times than this is never drawn at full width.
+const WIDEST_COUNT = 4;
 
 function useWidth(element) {
   const [width, setWidth] = useState(0);
@@ -49,7 +51,7 @@ function Arrow({ route: { kind, count, line, tip, stem, points }, most, faded })
   `;
 }
 
-export function Drawing({ graph, arrows, inOrder, selected, onSelect }) {
+export function Drawing({ graph, steps, arrows, inOrder, selected, onSelect }) {
   const frame = useRef();
   const room = useWidth(frame);
   const [{ layout, error }, setState] = useState({});
@@ -59,7 +61,7 @@ export function Drawing({ graph, arrows, inOrder, selected, onSelect }) {
     function boxes(width) {
       const nodes = [...frame.current.querySelectorAll(".node")];
       nodes.forEach(({ style }) => (style.width = `${width}px`));
-      const measured = graph.steps.map(({ id }, n) => ({ id, width, height: nodes[n].offsetHeight }));
+      const measured = steps.map(({ id }, n) => ({ id, width, height: nodes[n].offsetHeight }));
       nodes.forEach(({ style }) => (style.width = ""));
       return measured;
     }
@@ -75,7 +77,7 @@ export function Drawing({ graph, arrows, inOrder, selected, onSelect }) {
     return () => (wanted = false);
   }, [arrows, room]);
 
-  const most = Math.max(1, ...arrows.map((arrow) => arrow.count ?? 0));
+  const most = Math.max(WIDEST_COUNT, ...arrows.map((arrow) => arrow.count ?? 0));
   const arrow = (route) => html`
     <${Arrow}
       route=${route}
@@ -83,7 +85,7 @@ export function Drawing({ graph, arrows, inOrder, selected, onSelect }) {
       faded=${selected && route.from !== selected && route.to !== selected}
     />
   `;
-  function node(step, n) {
+  function node(step) {
     const box = layout?.boxes.get(step.id);
     const place = box && { left: `${box.x}px`, top: `${box.y}px`, width: `${box.width}px` };
     const shown = step.videos ? `in ${step.videos} of ${count(graph.videos, "video")}` : "in no video";
@@ -95,7 +97,7 @@ export function Drawing({ graph, arrows, inOrder, selected, onSelect }) {
           title=${step.name}
           onClick=${() => onSelect(step.id)}
         >
-          <b class="number">${n + 1}</b>
+          <b class="number">${graph.steps.indexOf(step) + 1}</b>
           <span>
             <span class="clamp">${step.name}</span>
             <span class="muted small">${shown}${step.optional ? ", optional" : ""}</span>
@@ -122,7 +124,7 @@ export function Drawing({ graph, arrows, inOrder, selected, onSelect }) {
       <div class="graph" style=${size}>
         <svg aria-hidden="true">${layout?.routes.map(arrow)}</svg>
         <ol aria-label="Steps in their usual order">
-          ${graph.steps.map(node)}
+          ${steps.map(node)}
         </ol>
       </div>
     </div>

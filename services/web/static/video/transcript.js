@@ -33,7 +33,7 @@ export function Transcript({ video: { speech }, time, onSeek }) {
               </ol>
             `
           : html`
-              <p class="muted small">Nothing is said.</p>
+              <p class="muted small">No speech is known.</p>
             `
       }
     </section>
