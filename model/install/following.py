@@ -43,13 +43,19 @@ class Follower:
         self._step_chances: dict[str, Chances] = {}
         self._foreseen: tuple[Hint, Prediction] | None = None
 
-    def update(self, time: float, vector: Vectors, encode: Callable[[], Tensor] | None = None) -> Estimate:
-        """Takes the next frame. `encode` gives its (1, N, D) grid when a network that reads pixels wants it."""
+    def update(
+        self, time: float, vector: Vectors, encode: Callable[[], Tensor] | None = None, wanted: bool = True
+    ) -> Estimate:
+        """Takes the next frame. `encode` gives its (1, N, D) grid when a network that reads pixels wants it.
+
+        The tracker's path owes nothing to the model, which is then spared a turn whose answer is not `wanted`.
+        """
         if self._take(time, encode or (lambda: torch.tensor(vector[None], dtype=torch.float32))):
             self._task_chances, self._step_chances = {}, {}
         if self._tracker is None:
             return self._alone(time)
-        return self._together(self._tracker, self._tracker.update(time, vector))
+        tracked = self._tracker.update(time, vector)
+        return self._together(self._tracker, tracked) if wanted else tracked
 
     def hint(self, estimate: Estimate | None) -> Hint:
         """The graph's part of a prompt, which the paper's VQ does without."""

@@ -121,14 +121,14 @@ class TrainedChat:
         for frame in frames[run.frames :]:
             if reply.stopped.is_set():
                 break
-            time = run.frames * config.frame_seconds
+            time, last = run.frames * config.frame_seconds, run.frames == len(frames) - 1
             if isinstance(frame, Picture):
                 image = frame.open()
                 vector = self._tracking.embed(image) if self._tracking else np.zeros(0, np.float32)
                 encode = partial(self._trained.encoder(config.encoder or "").encode, [image])
-                run.estimate = run.follower.update(time, vector, encode)
+                run.estimate = run.follower.update(time, vector, encode, last)
             else:
-                run.estimate = run.follower.update(time, frame)
+                run.estimate = run.follower.update(time, frame, None, last)
             run.frames += 1
         self._runs = dict([*self._runs.items(), (keys[run.frames], run)][-KEPT_RUNS:])
         return run
