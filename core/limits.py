@@ -20,7 +20,7 @@ MAX_TEXT = 4000
 MAX_HISTORY = 1000
 MAX_ALIGNED_STEPS = 300
 MAX_SEGMENTS = 10_000
-# A task's order is held as tables of steps by steps: 600 MB at this size.
+# A task's order is held as tables of steps by steps, so its memory grows with the square of this.
 MAX_TASK_STEPS = 3000
 MAX_FEATURES = 16_384
 

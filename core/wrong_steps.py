@@ -91,11 +91,12 @@ def _insertions(routine: Routine, firsts: list[int], wanted: Integers) -> Floats
         return np.asarray(sums + behind.sum(axis=1, keepdims=True))
 
     before, odds = routine.ordering.before, routine.log_precedence
-    out, back = np.ix_(wanted, firsts), np.ix_(firsts, wanted)
+    begun = np.array(firsts, np.int64)
+    out, back = np.ix_(wanted, begun), np.ix_(begun, wanted)
     leads, needs = before[out], before[back].T
     broken, gains = by_slot(leads, needs), by_slot(odds[back].T, odds[out])
     # A wanted step that is short of its repeats is in the order already, and can only move forward.
-    for row, slot in np.argwhere(wanted[:, None] == firsts).tolist():
+    for row, slot in np.argwhere(wanted[:, None] == begun).tolist():
         broken[row, slot:] = broken[row, slot]
         gains[row, slot:] = gains[row, slot]
         gains[row] -= gains[row, slot]

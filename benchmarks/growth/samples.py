@@ -94,7 +94,7 @@ def write_docx(path: Path, count: int) -> Path:
     document.add_heading("Build it", 0)
     style = document.styles["List Number"]
     for text in sentences(count):
-        document.add_paragraph(text, style)  # type: ignore[arg-type]
+        document.add_paragraph(text, style)
     document.save(str(path))
     return path
 
@@ -113,7 +113,7 @@ def pdf(pages: Sequence[bytes]) -> bytes:
             % (len(objects) + 2),
             b"<</Length %d/Filter/FlateDecode>>stream\n%b\nendstream" % (len(packed), packed),
         ]
-    content, places = bytearray(b"%PDF-1.4\n"), []
+    content, places = b"%PDF-1.4\n", []
     for number, body in enumerate(objects, start=1):
         places.append(b"%010d 00000 n \n" % len(content))
         content += b"%d 0 obj\n%b\nendobj\n" % (number, body)

@@ -92,6 +92,9 @@ def test_no_request_gets_a_server_error(server, schema, known, long, method, pat
     def call(case, random):
         for part in ("path_parameters", "query", "body"):
             setattr(case, part, with_known(getattr(case, part), known, random))
+        # An optional task is seldom drawn, and most calls get no further without one.
+        if isinstance(case.body, dict) and path in ("/v1/predict", "/v1/check") and random.random() < 0.8:
+            case.body.setdefault("task", "tea")
         answer = case.call(base_url=server.url, timeout=120)
         assert answer.status_code < 500, (answer.text, (server.folder / "log").read_text()[-3000:])
 
