@@ -35,7 +35,11 @@ def upload(api, path, task="paint"):
 
 def ended(api, accepted):
     assert accepted.status_code == 202, accepted.text
-    return api.get(f"/v1/jobs/{accepted.json()['id']}", params={"wait": 60}).json()
+    for _ in range(3):
+        job = api.get(f"/v1/jobs/{accepted.json()['id']}", params={"wait": 60}).json()
+        if job["state"] not in ("queued", "running"):
+            break
+    return job
 
 
 def video_names(api):

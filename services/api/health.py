@@ -15,7 +15,7 @@ from store.room import need_room
 router = APIRouter(tags=["Health"])
 
 # Indexes that take longer than this to catch up go on in the background.
-CATCH_UP_SECONDS = 2.0
+CATCH_UP_SECONDS = 5.0
 
 
 class Health(Record):
@@ -32,12 +32,15 @@ async def alive() -> Health:
 @router.get("/readyz")
 def ready(app: AppAsItIs) -> Health:
     """Queries can be answered: both stores are reached, and hold the library. Otherwise 503, naming the part."""
+    is_held = False
     if app.indexer.rebuilding is None:
-        _reach_stores(app)
+        if not (is_held := _stores_hold_library(app)) and app.indexer.is_current:
+            app.stores.lost.set()
         if not app.indexer.is_current:
             for ended in wait([in_background(app.indexer.prepare_for_reading)], CATCH_UP_SECONDS).done:
                 ended.result()
-    if not app.indexer.is_readable:
+                is_held = _stores_hold_library(app)
+    if not (is_held and app.indexer.is_readable):
         share = app.indexer.rebuilding or 0
         raise UnavailableError(f"The indexes are being rebuilt from the library ({share:.0%} done).")
     try:
@@ -47,11 +50,10 @@ def ready(app: AppAsItIs) -> Health:
     return Health(status="ready")
 
 
-def _reach_stores(app: Application) -> None:
+def _stores_hold_library(app: Application) -> bool:
     """Both at once, so that both are named when both are down."""
     stamps = [in_background(app.stores.graph.revision), in_background(app.stores.vectors.revision)]
     faults = [error for stamp in stamps if isinstance(error := stamp.exception(), UnavailableError)]
     if faults:
         raise UnavailableError(" ".join(map(str, faults)))
-    if not all(stamp.result() for stamp in stamps) and app.indexer.is_current:
-        app.stores.lost.set()
+    return all(stamp.result() for stamp in stamps)

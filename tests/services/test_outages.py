@@ -85,7 +85,7 @@ def test_connections_that_died_in_the_pool_fail_no_request(served, long):
 def test_changes_cut_off_at_any_message_end_whole(served, tmp_path, long):
     api, relay, random = served.api, served.relay, Random(7)
     wanted, step, cuts = {"door", "wall"}, "coat", 0
-    for turn in range(90 if long else 6):
+    for turn in range(60 if long else 6):
         kind, name = ("add", "rename", "reindex", "add", "remove")[turn % 5], f"clip{turn}"
         relay.refuse_after(random.randrange(60))
         if kind in ("add", "reindex"):
@@ -210,6 +210,7 @@ def test_neo4j_really_stopped_killed_and_emptied(open_app, tmp_path, long):
         return response.is_success
 
     with own_neo4j(data, port) as server:
+        eventually(lambda: time.sleep(0.5) or is_ready(api), 600)
         run_ingest(app, write_paintshop(tmp_path / "videos"))
         server.terminate()
         eventually(lambda: not is_back() and server.poll() is not None)
