@@ -57,7 +57,8 @@ class Filing:
             known = known or self._library.videos.get(found.id)
             if known is None and (renamed := self._holdings.renamed(found)):
                 known = self._videos.get(renamed, self._library.videos.get(renamed))
-                note = known and f"{found.name!r} is taken for {known.name!r}, as its file was renamed."
+                if known:
+                    note = f"{found.name!r} is taken for {known.name!r}, as its file was renamed."
             video = merge_video(known, found) if known else found
         # Chapters make a video a task of its own. Others are matched once all is filed: see task_inference.py.
         if video.task is None and video != known and video.segments and (task := video.title or video.name):
