@@ -105,7 +105,7 @@ def _judged_by_the_rest(task: Task, own: Demonstration) -> list[Mistake]:
     others = tuple(video for video in task.demonstrations if video is not own)
     shown = {step for video in others for step in video.steps}
     shown |= {step for procedure in task.procedures for step in procedure.steps}
-    if not shown:
+    if shown.isdisjoint(own.steps):
         return []
     rest = replace(
         task,
@@ -113,7 +113,11 @@ def _judged_by_the_rest(task: Task, own: Demonstration) -> list[Mistake]:
         demonstrations=others,
         rules=tuple(rule for rule in task.rules if {rule.step, rule.needs} <= shown),
     )
-    return final_mistakes(Routine(rest), own.steps)
+    alone = 'No other video or document of "{}" has "{}".'
+    return [
+        m if m.step in shown else replace(m, reason=alone.format(task.name, task.steps[m.step]))
+        for m in final_mistakes(Routine(rest), own.steps)
+    ]
 
 
 def _frames(stores: Stores, video: Video) -> Frames:

@@ -17,7 +17,7 @@ from core.routine import Routine
 from model.hindsight import review
 from model.models import Models
 from model.tracker import Estimate
-from model.watch import SURE_OF_TASK, Watch
+from model.watch import SURE_OF_TASK, Watch, final_mistakes
 from retrieval.runs.engines import follow_with
 from retrieval.runs.frames import Embedder, Frame
 from retrieval.runs.learning import Knowledge
@@ -150,7 +150,10 @@ class Run:
             return report
         frames = Frames(np.array(times) - times[0], np.array(vectors, np.float32))
         seen = review(self._knowledge.repertoire, frames, routine.task.id)
-        mistakes = seen.mistakes(routine) if now.task_confidence >= SURE_OF_TASK else []
+        sure = seen.mistakes(routine) if now.task_confidence >= SURE_OF_TASK else []
+        # A warning stands as long as the steps seen in hindsight bear it out.
+        warned = {(warning.kind, warning.step_id) for warning in self._warnings}
+        mistakes = [m for m in final_mistakes(routine, seen.steps) if m in sure or (m.kind, m.step) in warned]
         report = report_of(report, routine.task, now.task_confidence, seen.spans, mistakes, times[0])
         news = [
             told for found, told in zip(mistakes, report.mistakes, strict=True) if self._watch.is_news(found)

@@ -280,3 +280,19 @@ def test_an_unsaved_run_is_counted_and_reported_but_leaves_nothing_in_the_librar
     client.delete(f"/v1/runs/{run}")
     assert not served.runs.is_unsaved(run)
     assert [served.runs.totals()[name] - before[name] for name in before] == [1, SECONDS, 0]
+
+
+def test_a_step_that_was_warned_of_and_never_seen_is_missing_in_the_report(client):
+    run = start(client)
+    send(client, run, ["red", "blue", "blue", "blue"])
+    report = client.post(f"/v1/runs/{run}/finish").json()
+    assert [(m["kind"], m["step"]) for m in report["mistakes"]] == [("missing_step", "add the tea leaves")]
+
+
+def test_a_step_of_one_video_alone_is_named_and_a_video_like_no_other_is_not_judged(api, ingest, tmp_path):
+    orders = {"a": "wash dry", "b": "wash dry", "c": "wash sing dry", "d": "soak wipe"}
+    rows = [f"{v},dishes,{s},{n},{n + 1}" for v, order in orders.items() for n, s in enumerate(order.split())]
+    (tmp_path / "steps.csv").write_text("\n".join(["video,task,step,start,end", *rows]))
+    ingest(tmp_path / "steps.csv")
+    odd, apart = (api.get(f"/v1/videos/{name}/report").json()["mistakes"] for name in "cd")
+    assert ([m["reason"] for m in odd], apart) == (['No other video or document of "dishes" has "sing".'], [])
