@@ -80,7 +80,7 @@ def _announced(library: Path, address: Address) -> Iterator[Address]:
 
 
 def _prepare(application: Application, server: Server, job_id: str | None) -> None:
-    """Logs how the first ingest goes, then loads what the first search would otherwise wait for."""
+    """Logs how the first ingest goes, then loads what the first search or run would otherwise wait for."""
     while job_id and not server.should_exit:
         job = application.jobs.get(job_id, wait_seconds=10)
         if job.ended:
@@ -97,5 +97,6 @@ def _prepare(application: Application, server: Server, job_id: str | None) -> No
         application.stores.vectors.optimize()
         if not server.should_exit and (name := application.stores.frame_encoder):
             application.models.frame_encoder(name).encode_texts(["warm"])
+            application.runs.learner.prepare(name, lambda: server.should_exit)
     except StepsightError as error:
         log.warning("%s", error)

@@ -1,7 +1,7 @@
 """Keeps the recogniser equal to the library. Only its steps' text vectors are stored, with their task."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -70,6 +70,21 @@ class Learner:
         knowledge.require(task_id)
         return knowledge
 
+    def prepare(self, encoder: str, stopped: Callable[[], bool]) -> None:
+        """Embeds the steps of the tasks that are known by text alone, which a first run without a task waits for."""
+        graph, embed = self._stores.graph, self._models.frame_encoder(encoder).encode_texts
+        for task_id in self._followed_by_text() - graph.tasks_with_frames():
+            if stopped():
+                return
+            if (task := graph.task_graph(task_id)) and task.steps:
+                self._stores.library.text_vectors(
+                    task_id, _kind(encoder), [s.name for s in task.steps], embed
+                )
+
+    def _followed_by_text(self) -> frozenset[str]:
+        counts = self._stores.graph.step_counts()
+        return frozenset(task for task, steps in counts.items() if steps <= MOST_TEXT_STEPS)
+
     def _read_library(self) -> None:
         stores = self._stores
         self._filmed = frozenset(
@@ -80,9 +95,7 @@ class Learner:
                 for video in routine.task.demonstrations
             )
         )
-        self._written = frozenset(
-            t for t, steps in stores.graph.step_counts().items() if steps <= MOST_TEXT_STEPS
-        )
+        self._written = self._followed_by_text()
         # A task's routine is the same object for as long as the task is unchanged.
         self._learned = {
             tasks: knowledge
@@ -118,7 +131,7 @@ class Learner:
 
     def _kept(self, tasks: Sequence[Task], model: str, embed: Embed) -> Embed:
         """`embed`, with each task's vectors kept in the library: they outlive a restart, and go with the task."""
-        library, kind = self._stores.library, f"steps-{short_hash(model)}"
+        library, kind = self._stores.library, _kind(model)
 
         def embed_new(texts: Sequence[str]) -> Vectors:
             wanted, vectors = set(texts), dict[str, Vectors]()
@@ -130,3 +143,7 @@ class Learner:
             return np.stack([vectors[text] for text in texts])
 
         return embed_new
+
+
+def _kind(model: str) -> str:
+    return f"steps-{short_hash(model)}"

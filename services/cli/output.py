@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Rich takes 0.3 ms a row, so a longer table goes through it only if it has to be wrapped.
+LONG_TABLE_ROWS = 100
 
 
 def plain(value: object) -> str:
@@ -22,15 +24,22 @@ def print_json(data: Any) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.cells import cell_len, set_cell_size
     from rich.console import Console
     from rich.table import Column, Table
 
-    table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(plain, row))
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 10_000
+    cells = [[plain(value) for value in row] for row in rows]
+    if len(cells) > LONG_TABLE_ROWS and all(cell.isprintable() for row in cells for cell in row):
+        widths = [max(map(cell_len, column)) for column in zip(headers, *cells, strict=True)]
+        if sum(widths) + 2 * (len(widths) - 1) <= console.width:
+            print("\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in [headers, *cells]))
+            return
+    table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
+    for row in cells:
+        table.add_row(*row)
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -268,11 +268,11 @@ class GraphStore:
     def labelled_steps(self, task_id: str) -> set[str]:
         """The ids of the steps that a person's work shows in some video, and not just the aligner's."""
         shown = f"{STEPS}<-[:SHOWS]-(g:Segment) WHERE g.source <> 'aligner'"
-        return {row["id"] for row in self._at(task_id, f"{shown} RETURN DISTINCT s.id AS id")}
+        return {row["id"] for row in self._kept(task_id, f"{shown} RETURN DISTINCT s.id AS id")}
 
     def instructions(self, task_id: str) -> list[InstructionEntry]:
         """Those of an approved document first."""
-        rows = self._at(
+        rows = self._kept(
             task_id,
             f"{STEPS}<-[:DESCRIBES]-(i:Instruction)<-[:HAS_INSTRUCTION]-(d:Document) "
             "RETURN d.id AS document_id, d.name AS document, i.position AS position, s.id AS step_id, "
@@ -282,6 +282,9 @@ class GraphStore:
 
     def _at(self, node: str, query: str, **parameters: Any) -> list[Row]:
         return self.engine.read(query, {"key": f"{self._library}:{node}", **parameters})
+
+    def _kept(self, node: str, query: str) -> list[Row]:
+        return self._memory.one(query, node, lambda: self._at(node, query))
 
     def _each(self, nodes: Collection[str], query: str) -> list[Row]:
         """Match `IN $keys`: after an UNWIND, Ladybug joins whole tables, and takes ten times as long."""

@@ -30,3 +30,14 @@ def test_only_a_change_to_one_of_its_tasks_makes_a_run_learn_again(app, ingest, 
     (fence / "steps.csv").write_text("video,task,step,start,end\nmonday,fence,Paint it red,0,6\n")
     ingest(fence)
     assert app.runs.learner.current(task).repertoire.recogniser.prototypes is not None
+
+
+def test_a_server_embeds_written_steps_before_the_first_run(app, ingest, tmp_path, monkeypatch):
+    ingest(write_task(tmp_path / "files", "fence", "Paint it red", "Paint it blue"))
+    app.runs.learner.prepare("colours", lambda: False)
+    asked, encode = [], app.models.encoder.encode_texts
+    monkeypatch.setattr(
+        app.models.encoder, "encode_texts", lambda texts: asked.extend(texts) or encode(texts)
+    )
+    assert app.runs.learner.current(None).repertoire.members
+    assert not any("Paint" in text for text in asked)
