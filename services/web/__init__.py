@@ -20,7 +20,8 @@ POLICY = (
 )
 # Trusted Types make the browser refuse to parse any string as HTML, so text stays text.
 APP_POLICY = (
-    "font-src 'self'; img-src 'self'; media-src 'self' blob:; require-trusted-types-for 'script'; trusted-types 'none'"
+    "font-src 'self'; img-src 'self'; media-src 'self' blob:; "
+    "require-trusted-types-for 'script'; trusted-types 'none'"
 )
 REFERENCE_POLICY = "img-src 'self' data: blob:"
 # After an upgrade, a browser must not mix old modules with new ones.

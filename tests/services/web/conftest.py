@@ -105,7 +105,7 @@ def visit(browser, models, request, tmp_path):
             shutil.copytree(request.getfixturevalue("kitchen"), tmp_path / "library")
         app = stack.enter_context(closing(Application(Settings(library=tmp_path / "library"), models=models)))
         url = stack.enter_context(serving(app, access or Access()))
-        context = stack.enter_context(browser.new_context(base_url=url, **options))
+        context = stack.enter_context(browser.new_context(base_url=url, reduced_motion="reduce", **options))
         context.set_default_timeout(PATIENCE_MS)
         own = (f"{url}/", f"blob:{url}/", "data:")
         context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))

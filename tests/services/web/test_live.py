@@ -8,6 +8,12 @@ from tests.services.web.pages import button, downloaded, region, search
 KEEP_SOCKET = (
     "() => { WebSocket = class extends WebSocket { constructor(url) { window.socket = super(url); } }; }"
 )
+# Holds the recording at its first warning, however slow the test is.
+PAUSE_AT_WARNING = """() => new MutationObserver((_, observer) => {
+    if (!document.querySelector(".warnings p")) return;
+    document.querySelector("video").pause();
+    observer.disconnect();
+}).observe(document.body, { childList: true, subtree: true })"""
 
 
 def test_the_camera_is_followed_also_on_another_page_and_after_a_lost_connection(page):
@@ -37,14 +43,11 @@ def test_the_camera_is_followed_also_on_another_page_and_after_a_lost_connection
 
 
 def test_a_file_that_skips_a_step_is_warned_of_and_ends_in_a_report(page, tmp_path):
-    rushed = write_video(tmp_path / "rushed.mp4", [("black", 2), ("red", 5), ("blue", 12)])
+    rushed = write_video(tmp_path / "rushed.mp4", [("black", 2), ("red", 6), ("blue", 20)])
     page.goto("/#/live")
+    page.evaluate(PAUSE_AT_WARNING)
     page.get_by_label("File to follow").set_input_files(rushed)
     page.get_by_label("Speed").select_option("4")
-    # Holds the recording at the warning, however slow this test is.
-    page.get_by_label("Warnings").evaluate(
-        "list => new MutationObserver(() => document.querySelector('video').pause()).observe(list, {childList: true})"
-    )
     expect(page.get_by_label("Warnings")).to_contain_text('"add the tea leaves" was skipped')
     expect(region(page, "Checklist").locator(".time")).to_have_text(["done", "skipped", "now"])
     button(page, "Go on").click()
