@@ -112,6 +112,7 @@ def test_changes_cut_off_at_any_message_end_whole(served, tmp_path, long):
                 assert_unavailable(response, served.name)
             cuts += relay.down.is_set()
             relay.restore()
+            eventually(lambda: is_ready(api))
             served.app.indexer.catch_up()
             # A change that got a 503 is made whole or not at all.
             if kind == "remove" and (response.is_success or doomed not in video_names(api)):
