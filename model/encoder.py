@@ -43,15 +43,16 @@ def load_encoder(name: str, device: str) -> FrameEncoder:
     if device == "cpu" and (folder := _prepared_folder(name)).exists():
         return PreparedEncoder(folder)
     from model.clip.accelerated import TorchEncoder
-    from model.clip.preparing import NotPortableError
     from model.clip.towers import Towers
 
     towers = Towers(name, device)
     if device == "cpu":
         try:
             _prepare_once(name, towers, folder)
-        except (NotPortableError, OSError) as error:
-            log.warning("%s runs in PyTorch, which is slower, since it can't be prepared: %s.", name, error)
+        except Exception as error:
+            # The exporter and the runtime have many errors for a model that they can't take; a disk may be full.
+            cause = str(error).partition("\n")[0]
+            log.warning("%s runs in PyTorch, which is slower, since it can't be prepared: %s.", name, cause)
         else:
             return PreparedEncoder(folder)
     return TorchEncoder(towers)

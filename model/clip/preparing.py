@@ -66,16 +66,11 @@ def _write_image_tower(towers: Towers, path: Path, scratch: Path) -> tuple[float
 
 
 def _exported(tower: torch.nn.Module, example: np.ndarray, scratch: Path) -> Tower:
-    """By tracing, which takes seconds where torch.export takes a minute. The results are checked anyway."""
+    """By tracing, which takes seconds and needs no onnxscript. What it gives is checked afterwards."""
     path = scratch / "traced.onnx"
     with warnings.catch_warnings(action="ignore"):
-        try:
-            inputs = (torch.from_numpy(example[None]),)
-            torch.onnx.export(
-                tower, inputs, str(path), input_names=["input"], opset_version=OPSET, dynamo=False
-            )
-        except (RuntimeError, TypeError) as error:
-            raise NotPortableError(str(error).splitlines()[0]) from error
+        inputs = (torch.from_numpy(example[None]),)
+        torch.onnx.export(tower, inputs, str(path), input_names=["input"], opset_version=OPSET, dynamo=False)
     return Tower(path)
 
 
