@@ -13,9 +13,11 @@ from benchmarks.speed.plain_script import BATCH_SIZE, ENCODER, PlainScript
 from benchmarks.speed.row import Bench, Comparison
 from core.records import Vectors
 from model.encoder import load_encoder
+from model.rivals import CAPTIONS, rival_cosines
 from model.sentences import unit_rows
 
 AGAINST = "open_clip in fp32"
+TIE = 1e-6
 
 
 class Timed:
@@ -34,14 +36,18 @@ class Timed:
         self.seconds += time.perf_counter() - started
 
     def firsts_right(self, items: dict[Item, range]) -> list[bool]:
-        """For each task's name and each step's text, whether the video whose mean frame is nearest shows it."""
+        """For each task's name and each step's text, whether no video scores above the best that shows it.
+
+        The score is search's. Two guides share a photo, and search breaks that tie by chance.
+        """
         videos = unit_rows(
             np.array([np.mean([self.vectors[row] for row in rows], 0) for rows in items.values()])
         )
         labels = [(item.task, item.step) for item in items]
         queries = sorted({label for pair in labels for label in pair})
-        nearest = (self.texts(queries) @ videos.T).argmax(axis=1)
-        return [query in labels[video] for query, video in zip(queries, nearest, strict=True)]
+        scores = self.texts(queries) @ videos.T - rival_cosines(videos, self.texts(CAPTIONS))
+        right = np.array([[query in pair for pair in labels] for query in queries])
+        return list(scores.max(axis=1, where=right, initial=-np.inf) >= scores.max(axis=1) - TIE)
 
 
 def real_frames(bench: Bench, side: int) -> tuple[list[Image], list[dict[Item, range]]]:
