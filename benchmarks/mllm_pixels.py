@@ -30,7 +30,7 @@ from model.repertoire import Repertoire
 from model.tracker import Tracker
 from services.application import Application
 
-EPOCHS = 2
+EPOCHS = 6
 
 
 def measure(data: Path, work: Path) -> Iterator[Figure]:
@@ -50,7 +50,10 @@ def measure(data: Path, work: Path) -> Iterator[Figure]:
         grids.encode(video, load_encoder(str(preset.config.encoder), models.device()), lambda _: None)
     embed = models.sentence_encoder(settings.sentence_encoder).encode
     repertoire = Repertoire([task], learn_recogniser([task], library.frames, embed, None))
-    schedule, routines = preset.schedule.model_copy(update={"epochs": EPOCHS}), {task.id: Routine(task)}
+    schedule, routines = (
+        preset.schedule.model_copy(update={"epochs": EPOCHS, "least_steps": 0}),
+        {task.id: Routine(task)},
+    )
     for form in get_args(Aggregator):
         config, tally = preset.config.model_copy(update={"aggregator": form}), Tally()
         network = trained(
@@ -67,7 +70,7 @@ def measure(data: Path, work: Path) -> Iterator[Figure]:
                 "VQG on its own path": Follower(network, routines, None, WEIGHTS[Engine.MODEL]),
             }
             for tracked, vector in zip(track(repertoire, frames), frames.vectors, strict=True):
-                grid = partial(encoded.select, 0, int(tracked.time / config.frame_seconds))
+                grid = partial(encoded.narrow, 0, int(tracked.time / config.frame_seconds), 1)
                 estimates = {name: one.update(tracked.time, vector, grid) for name, one in followers.items()}
                 if step := step_at(take.spans, tracked.time):
                     for name, estimate in (estimates | {"tracker": tracked}).items():

@@ -12,6 +12,8 @@ from model.install.prompts import HORIZON, NO, NO_STEP, YES, Hint, Kind, hint_te
 
 MOST_CHOICES = 6
 MISTAKES_PER_VIDEO = 3
+# The share of questions about the present that get no hint. With one always there, the model hardly looks.
+UNHINTED = 0.25
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class _Script:
             seconds = (part + self.draw.random()) * end / len(spans)
             step = step_at(spans, seconds)
             answer = named(self.task.steps[step]) if step else NO_STEP
-            turns.append(Turn(seconds, self._tracked(seconds), question("stream"), answer))
+            turns.append(Turn(seconds, self._tracked(seconds, UNHINTED), question("stream"), answer))
         yield Dialog("stream", self.task.name, self.video.video_id, tuple(turns))
         yield self._dialog("tr", Turn(end, self._tracked(end), question("tr"), named(self.task.name)))
         for at, span in enumerate(spans):
@@ -82,7 +84,7 @@ class _Script:
             until = min([span.end_seconds, *(later.start_seconds for later in spans[at + 1 : at + 2])])
             if until > span.start_seconds:
                 seconds = self.draw.uniform(min(span.start_seconds + 1, until), until)
-                context = self._tracked(seconds)
+                context = self._tracked(seconds, UNHINTED)
                 yield self._dialog(
                     "ar", Turn(seconds, context, question("ar"), named(self.task.steps[span.step]))
                 )
@@ -141,8 +143,9 @@ class _Script:
         asked = prompts.mistake_question(kind, routine, steps, self.graph)
         return self._dialog(kind, Turn(None, "", asked, answer), self._names(steps), index)
 
-    def _tracked(self, seconds: float) -> str:
-        return hint_text(self.paths.hint(self.video.video_id, seconds) if self.graph else Hint())
+    def _tracked(self, seconds: float, unhinted: float = 0.0) -> str:
+        hinted = self.graph and Random(seconds).random() >= unhinted
+        return hint_text(self.paths.hint(self.video.video_id, seconds) if hinted else Hint())
 
     def _names(self, steps: Sequence[str]) -> tuple[str, ...]:
         return tuple(self.task.steps.get(step, step) for step in steps)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import lru_cache
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -97,10 +98,11 @@ class Trainer:
 
     def train(self, save: Callable[[bytes], None]) -> Iterator[Report]:
         """The first process passes `save` the contents of `progress`, after a first step and then now and again."""
-        epochs, processes, saved = self._schedule.epochs, self._accelerator.num_processes, -math.inf
-        size = processes * math.ceil(self._schedule.batch / processes)
+        schedule, processes, saved = self._schedule, self._accelerator.num_processes, -math.inf
+        size, packs_of = processes * math.ceil(schedule.batch / processes), lru_cache(1)(self._packs)
+        epochs = max(schedule.epochs, math.ceil(schedule.least_steps * schedule.batch / len(packs_of(0))))
         for epoch in range(self.position.epoch, epochs):
-            packs = self._packs(epoch)
+            packs = packs_of(epoch)
             for first in range(self.position.packs if epoch == self.position.epoch else 0, len(packs), size):
                 done = (epoch + min((first + size) / len(packs), 1)) / epochs
                 middle = (done + (epoch + first / len(packs)) / epochs) / 2
@@ -120,7 +122,7 @@ class Trainer:
         """Every process, and a resumed run, draws the same."""
         seed, config = f"{self._schedule.seed} {epoch}", self.network.config
         dialogs = make_dialogs(self._lessons.paths, self._lessons.filmed, config.graph, seed)
-        return make_packs(dialogs, config, self._schedule.pack_dialogs, Random(seed))
+        return make_packs(dialogs, config, self._schedule.pack_turns, Random(seed))
 
     def _step(self, batch: list[Pack], done: float) -> tuple[float, int]:
         """The mean loss and the tokens read. The rate warms up, then falls in a line to 0."""

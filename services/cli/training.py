@@ -94,7 +94,7 @@ def mllm(
         aggregator=aggregator and aggregator.value, language_model=language_model and _kept(language_model)
     )
     config = config.model_copy(update=changes | {"graph": graph})
-    schedule = chosen.schedule.model_copy(update=_given(epochs=epochs, seed=seed))
+    schedule = chosen.schedule.model_copy(update=_given(epochs=epochs, least_steps=epochs and 0, seed=seed))
     path = output.expanduser().absolute() if output else checkpoint_in(opened.folder)
 
     from ingest.mllm_training import train_mllm

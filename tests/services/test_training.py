@@ -62,7 +62,7 @@ def test_training_shows_its_loss_and_encodes_frames_once(library, train, tmp_pat
 def test_a_library_without_frames_trains_on_the_order_of_steps(app, ingest, train, tmp_path):
     (tmp_path / "steps.csv").write_text("video,task,step,start,end\none,tea,boil,0,5\none,tea,pour,5,9")
     ingest(tmp_path / "steps.csv")
-    trained = json.loads(run(*train, "--library", app.settings.library).stdout)
+    trained = json.loads(run(*train, "--epochs", 20, "--library", app.settings.library).stdout)
     assert trained["videos_with_frames"] == 0
     assert trained["last_loss"] < trained["first_loss"]
 

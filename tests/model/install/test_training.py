@@ -17,7 +17,7 @@ from model.install.training import Objective, Trainer, launch
 from tests.model.install.kitchen import FRAMES, SECONDS, TASKS, WIDTH, film, make_lessons, make_paths
 from tests.tiny_mllm import CPU, tiny_config
 
-SCHEDULE = Schedule(epochs=2, batch=2, pack_dialogs=24, learning_rate=1e-2, projector_rate=1e-3)
+SCHEDULE = Schedule(epochs=2, batch=2, pack_turns=24, learning_rate=1e-2, projector_rate=1e-3)
 
 
 @pytest.fixture(scope="module")
@@ -74,8 +74,9 @@ def test_no_pack_sees_more_than_the_context_or_loses_a_turn(config):
 
 
 def test_it_learns_to_name_the_task_and_steps_of_a_new_video(config, tmp_path):
-    trainer = start(config.model_copy(update={"graph": False}), tmp_path, epochs=14)
+    trainer = start(config.model_copy(update={"graph": False}), tmp_path, least_steps=100)
     losses = [report.loss for report in trainer.train(lambda _: None)]
+    assert len(losses) >= 100
     assert losses[-1] < losses[0] / 2
     network, frames = reloaded(trainer.network, tmp_path), torch.tensor(film("acbde", 99).vectors)
     sights = [sight_of(network, frames[: SECONDS * (at + 1)]) for at in range(5)]
