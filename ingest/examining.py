@@ -75,7 +75,7 @@ class Examiner:
                     self._progress.mark(shown(path))
                 extract = next(extracts) if plan and plan.order else None
                 with reading(path, self._outcomes):
-                    video = plan and self._video(plan, path, extract)
+                    video = self._video(plan, path, extract) if plan else None
                 yield video
 
     def _cost(self, media: Path | None) -> float:

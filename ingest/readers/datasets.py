@@ -120,7 +120,9 @@ def read_crosstask_zip(path: Path) -> list[Annotation]:
 
             return _crosstask(text(tasks), files, text)
     except (*DAMAGED, OSError, ValueError) as error:
-        raise BadInputError("This is not a readable .zip file: it is cut short, damaged or of another kind.") from error
+        raise BadInputError(
+            "This is not a readable .zip file: it is cut short, damaged or of another kind."
+        ) from error
 
 
 def _crosstask(listing: str, files: Iterable[str], text: Callable[[str], str]) -> list[Annotation]:

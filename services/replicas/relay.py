@@ -99,9 +99,9 @@ class Relay:
 
 
 def _target(scope: Scope) -> str:
-    return (scope["raw_path"] + (b"?" + scope["query_string"] if scope["query_string"] else b"")).decode(
-        "latin-1"
-    )
+    path: bytes = scope["raw_path"]
+    query: bytes = scope["query_string"]
+    return (path + (b"?" + query if query else b"")).decode("latin-1")
 
 
 async def _pass_frames(near: WebSocket, far: ClientConnection) -> None:
