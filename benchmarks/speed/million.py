@@ -109,7 +109,7 @@ def _fill_apart(moments: int, folder: Path) -> None:
 def _fill(moments: int, folder: Path) -> None:
     """Writes the points as a reindex does, and finds each query's true nearest moments by comparing all."""
     queries, captions = made_up_queries(moments, QUERIES, SEED), made_up_queries(moments, len(CAPTIONS), 0)
-    times = np.arange(MOMENTS_PER_VIDEO) * MOMENT_SECONDS
+    times = np.arange(MOMENTS_PER_VIDEO, dtype=np.float64) * MOMENT_SECONDS
     cosines = []
     with closing(EdgeVectors(folder / "vectors")) as vectors:
         for number, task in enumerate(made_up_tasks(moments)):
