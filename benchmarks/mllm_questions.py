@@ -133,7 +133,7 @@ class Examination:
         routine, believed = self._routines[task], moment.tracker.step_chances(task)
         if kind == "ap":
             believed = dict(predict(routine, moment.forced.path, 1).next)
-        own = {step: said[MODEL][step] for step in believed if step}
+        own: dict[str | None, float] = {step: said[MODEL][step] for step in believed if step}
         own = {step: chance / sum(own.values()) for step, chance in own.items()}
         fused = {n: fuse(believed, own, w.next if kind == "ap" else w.step) for n, w in self._fusions.items()}
         alone = {"tracker": fuse(believed, own, 0)}
@@ -143,7 +143,7 @@ class Examination:
         if step:
             self._add("AR", self._steps_chosen(moment, "ar"), step)
         tracker, estimate = moment.tracker, moment.estimate
-        live = dict.fromkeys(("tracker", *self._fusions), estimate.step)
+        live: dict[str, str | None] = dict.fromkeys(("tracker", *self._fusions), estimate.step)
         if task := estimate.task:
             said = answers.which_step(moment.sights[MODEL], moment.hint, task)
             for name, weights in self._fusions.items():

@@ -42,7 +42,7 @@ def progress_bytes(fingerprint: str, position: Position, network: Network, optim
 
 def resume(path: Path, fingerprint: str, network: Network, optimizer: Optimizer) -> Position:
     """Loads the file if it is of this training. One that is missing, damaged or another's counts as none."""
-    metadata = {}
+    metadata: dict[str, str] = {}
     with suppress(FileNotFoundError, SafetensorError), safe_open(path, "pt") as file:
         metadata = file.metadata() or {}
     if metadata.get("fingerprint") != fingerprint:
