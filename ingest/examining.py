@@ -52,6 +52,7 @@ class Examiner:
         self._seen: set[str] = set()
         self._heard: set[str] = set()
         self._examined: dict[str, Video | Exception] = {}
+        self._encoded: set[str] = set()
 
     def costs(self, sources: Sequence[VideoSource]) -> list[float]:
         """Each source's work, in seconds of video to encode. A file that is as it was is not even hashed."""
@@ -77,6 +78,12 @@ class Examiner:
                 with reading(path, self._outcomes):
                     video = self._video(plan, path, extract) if plan else None
                 yield video
+
+    def close(self) -> None:
+        """After the last filing: deletes the frames of videos that were refused, or never filed."""
+        if unfiled := {video_id for video_id in self._encoded if not self._library.videos.has(video_id)}:
+            for video_id in unfiled.difference(self._library.revision().videos):
+                self._library.remove_arrays(video_id)
 
     def _cost(self, media: Path | None) -> float:
         if media and media not in self._untouched:
@@ -172,6 +179,7 @@ class Examiner:
                 self._library.adopt_encoder(encoder)
             need_room(self._library.folder, extract.frames.vectors.nbytes)
             self._library.put_frames(plan.id, extract.frames)
+            self._encoded.add(plan.id)
             video = Video(
                 id=plan.id,
                 name="",

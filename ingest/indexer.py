@@ -45,7 +45,7 @@ class Indexer:
 
     @property
     def is_current(self) -> bool:
-        return self._current and not self._stores.lost.is_set()
+        return self._current and self.is_readable
 
     @property
     def is_readable(self) -> bool:
@@ -95,10 +95,12 @@ class Indexer:
         if self.lock.acquire(timeout=0 if self.is_readable else REBUILD_WAIT_SECONDS):
             try:
                 self.catch_up()
-            except UnavailableError:
+            except Exception as error:
                 self._retry_at = time.monotonic() + RETRY_SECONDS
                 if not self.is_readable:
                     raise
+                if not isinstance(error, UnavailableError):
+                    log.exception("The last change can't be finished")
             finally:
                 self.lock.release()
         elif not self.is_readable:
@@ -189,9 +191,12 @@ class Indexer:
             self._library.put_revision(revision)
         self._stores.vectors.put_revision(stamp(revision.id))
         update.put_revision(self._library.folder.name, stamp(revision.id))
-        self._stores.graph.apply(update)
+        try:
+            self._stores.graph.apply(update)
+        finally:
+            # A write whose answer is lost may have gone through, and is then not made again.
+            self._stores.forget(tasks)
         self._stores.arriving = frozenset()
-        self._stores.forget(tasks)
         self._erase_traces(revision)
 
     def _erase_traces(self, revision: Revision) -> None:

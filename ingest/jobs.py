@@ -48,7 +48,6 @@ class Jobs:
         self._open: dict[str, Progress] = {}
         self._running: str | None = None
         self._cancelled = self._stopped = False
-        self._erased: set[str] = set()
         # Jobs whose end a full disk kept off the record.
         self._unrecorded: dict[str, Job] = {}
         self._is_patient = False
@@ -118,7 +117,7 @@ class Jobs:
         """Takes the files of these videos and documents out of every job's account."""
         with self._changed:
             if self._running:
-                self._erased.update(ids)
+                self._open[self._running].erased.update(ids)
             for job_id in {job_id for erased in ids for job_id in self._shelf.mentioning(erased)}:
                 if job := self._shelf.get(job_id):
                     self._shelf.put(
@@ -168,7 +167,7 @@ class Jobs:
                 if self._stopped:
                     return
                 self._running, progress = next(iter(self._open.items()))
-                self._cancelled, self._erased = False, set()
+                self._cancelled = False
             ending = self._outcome(progress)
             with self._changed:
                 job = None if ending is None else self._end(progress, ending)
@@ -233,7 +232,7 @@ class Jobs:
                 "activity": progress.activity,
                 "files": tuple(
                     outcome.model_copy(update={"file": outcome.file.removeprefix(progress.hidden_prefix)})
-                    for outcome in without_outcomes(progress.files, self._erased)
+                    for outcome in without_outcomes(progress.files, progress.erased)
                 ),
             }
         )

@@ -71,10 +71,12 @@ class Ingestion:
         kept = (o for o in self._ledger.outcomes if not o.id or library.has_record(o.id))
         self._outcomes[:] = dict.fromkeys([*self._outcomes, *kept])
         self._progress.save(self._ledger.model_dump_json())
+        examiner = Examiner(self._stores, self._models, settings.frames_per_second, self._progress)
         try:
-            self._read_all(settings)
+            self._read_all(examiner, settings)
         finally:
-            self._file_batch()
+            with closing(examiner):
+                self._file_batch()
             for file, counts in self._ledger.annotated.items():
                 self._outcomes.append(_annotation_outcome(file, counts, self._ledger.notes.get(file, "")))
         if self._is_resumed or any(outcome.status in ("added", "updated") for outcome in self._outcomes):
@@ -110,8 +112,7 @@ class Ingestion:
                 self._models.frame_encoder(name)
             library.adopt_encoder(name)
 
-    def _read_all(self, settings: Settings) -> None:
-        examiner = Examiner(self._stores, self._models, settings.frames_per_second, self._progress)
+    def _read_all(self, examiner: Examiner, settings: Settings) -> None:
         documents = [path for path in self._sources.documents if _key(path) not in self._ledger.filed]
         sources = [source for source in self._sources.videos if _key(source) not in self._ledger.filed]
         costs = examiner.costs(sources)
@@ -185,6 +186,7 @@ class Ingestion:
             need_room(self._stores.library.folder)
             filing.write(self._indexer)
             self._outcomes += outcomes
+            self._progress.erased -= {outcome.id for outcome in outcomes}
             self._ledger.filed |= finished
             self._ledger.outcomes = list(self._outcomes)
             self._progress.save(self._ledger.model_dump_json())

@@ -20,6 +20,8 @@ class Progress:
         self.share = 0.0
         self.activity: str | None = None
         self.files: list[Outcome] = []
+        # Records that people removed while the job ran, and that it has not filed again since.
+        self.erased: set[str] = set()
         # Cut from the names of its files: a caller knows an upload by name, and need not learn where it lies.
         self.hidden_prefix = ""
         self.interrupted = False

@@ -23,7 +23,7 @@ def _sweep(library: Library) -> None:
     for draft in list(library.folder.rglob(DRAFTS)):
         # A file in an upload's folder is the user's, whatever its name; settling deals with drafts there.
         if draft.parent.parent != library.uploads:
-            draft.unlink()
+            draft.unlink(missing_ok=True)
     revision = library.revision()
     owners = {SHARED_ARRAYS, *revision.videos, *revision.documents, *revision.tasks, *revision.uninferred}
     owners |= {*library.videos.ids(), *library.documents.ids(), *library.inferences.ids()}

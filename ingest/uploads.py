@@ -49,8 +49,8 @@ def unsettled_uploads(library: Library) -> set[str]:
     return {marker.stem for marker in library.uploads.glob(f"*{UNSETTLED}")}
 
 
-def settle_upload(library: Library, upload: str, outcomes: Sequence[Outcome] | None = None) -> None:
-    """Deletes the upload's files that no record refers to. Without a whole job's `outcomes`, it reads them."""
+def settle_upload(library: Library, upload: str, outcomes: Sequence[Outcome] = ()) -> None:
+    """Deletes the upload's files that no record refers to. It reads those whose ids `outcomes` do not tell."""
     change = library.revision().change
 
     def file_of(record_id: str) -> Path | None:
@@ -58,10 +58,10 @@ def settle_upload(library: Library, upload: str, outcomes: Sequence[Outcome] | N
         record = coming or library.videos.get(record_id) or library.documents.get(record_id)
         return library.path_of(record.file) if record and record.file else None
 
-    used = {file_of(outcome.id) for outcome in outcomes or () if outcome.id}
+    ids = {outcome.file: outcome.id for outcome in outcomes if outcome.id}
     for path in uploaded_paths(library, upload):
         with suppress(FileNotFoundError):
-            if path not in used and (outcomes is not None or file_of(content_id(path)) != path):
+            if file_of(ids.get(path.name) or content_id(path)) != path:
                 path.unlink()
     with suppress(OSError):
         (library.uploads / upload).rmdir()

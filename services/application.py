@@ -39,8 +39,9 @@ class Application:
         }
         self.jobs = Jobs(library.queue, library.jobs, works, self._settle)
         if writer:
-            open_for_writing(library)
+            # In this order: the sweep spares an upload that a ticket names, even that of a job that has ended.
             self.jobs.take_over()
+            open_for_writing(library)
             self.indexer = Indexer(self.stores, self.models, self.jobs.erase)
         else:
             self.indexer = ReplicaIndexer(self.stores, self.models)
@@ -89,7 +90,7 @@ class Application:
 
     def _settle(self, ticket: Ticket, job: Job) -> None:
         if job.kind == "ingest" and (upload := json.loads(ticket.request).get("upload")):
-            settle_upload(self.stores.library, upload, job.files if job.state == "done" else None)
+            settle_upload(self.stores.library, upload, job.files)
 
     def _reindex(self, _: None, progress: Progress) -> JsonValue:
         self.indexer.rebuild(lambda share: progress.report(share, "Rebuilding the indexes"))

@@ -1,9 +1,11 @@
 """The library folder, the one source of truth. docs/library.md describes the format."""
 
 import json
+import logging
 import os
 import re
 import shutil
+import threading
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -21,7 +23,11 @@ from core.reports import Report
 from store.changes import Change, Revision
 from store.files import R, Shelf, read_record, replacing, write_record
 
+log = logging.getLogger(__name__)
+
 FORMAT = 1
+# What reading a damaged .npz raises.
+DAMAGE = (KeyError, ValueError, EOFError, BadZipFile)
 M = TypeVar("M", Video, Document)
 
 
@@ -73,6 +79,7 @@ class Library:
         self.reports = Shelf(self.folder / "reports", Report)
         # A query that began before a removal must not put back what it worked out.
         self._gone: set[str] = set()
+        self._saving = threading.Lock()
         self._last_read = (0, 0, 0), Revision().id
         if manifest := read_record(self.folder / "library.json", Manifest):
             self.manifest = manifest
@@ -132,10 +139,14 @@ class Library:
         self._put_manifest(self.manifest.model_copy(update={"encoder": encoder}))
 
     def frames(self, video_id: str) -> Frames | None:
+        """Damaged frames count as none: one video must not hold up every change, or a rebuild."""
         try:
-            with np.load(self._arrays(video_id, "frames")) as arrays:
+            with self._arrays(video_id, "frames").open("rb") as file, np.load(file) as arrays:
                 return Frames(arrays["times"], arrays["vectors"].astype(np.float32))
         except FileNotFoundError:
+            return None
+        except DAMAGE:
+            log.warning("The frames of video %s are damaged. `stepsight doctor` has the remedy.", video_id)
             return None
 
     def has_frames(self, video_id: str) -> bool:
@@ -161,14 +172,16 @@ class Library:
         path, keys = self._arrays(owner, kind), [short_hash(text) for text in texts]
         kept: dict[str, Vectors] = {}
         # They can be encoded again, so a damaged file counts as none.
-        with suppress(FileNotFoundError, KeyError, ValueError, EOFError, BadZipFile), np.load(path) as arrays:
+        with suppress(FileNotFoundError, *DAMAGE), path.open("rb") as saved, np.load(saved) as arrays:
             kept = dict(zip(arrays["keys"].tolist(), arrays["vectors"], strict=True))
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in kept}
         known = kept | (dict(zip(new, encode(list(new.values())), strict=True)) if new else {})
         vectors = np.array([known[key] for key in keys], np.float16)
-        if kept.keys() != set(keys) and owner not in self._gone:
-            with replacing(path) as file:
-                np.savez(file, keys=keys, vectors=vectors)
+        if kept.keys() != set(keys):
+            with self._saving:
+                if owner not in self._gone:
+                    with replacing(path) as file:
+                        np.savez(file, keys=keys, vectors=vectors)
         return vectors.astype(np.float32)
 
     def worked_out(self, owner: str, kind: type[R]) -> Shelf[R]:
@@ -176,7 +189,8 @@ class Library:
         return Shelf(self.arrays / owner, kind)
 
     def remove_arrays(self, owner: str) -> None:
-        self._gone.add(owner)
+        with self._saving:
+            self._gone.add(owner)
         with suppress(FileNotFoundError):
             shutil.rmtree(self.arrays / owner)
 
