@@ -99,7 +99,8 @@ class Relay:
 
 
 def _target(scope: Scope) -> str:
-    path: bytes = scope["raw_path"]
+    """Always a path: a request line may hold a whole URL, which would take the other server's place."""
+    path: bytes = b"/" + scope["raw_path"].lstrip(b"/")
     query: bytes = scope["query_string"]
     return (path + (b"?" + query if query else b"")).decode("latin-1")
 

@@ -1,5 +1,6 @@
 """Two real servers on one folder, one Neo4j and one stand-in for Qdrant."""
 
+import asyncio
 import json
 import os
 import subprocess
@@ -11,9 +12,11 @@ import httpx2
 import pytest
 from websockets.sync.client import connect
 
-from core.errors import BadInputError
+from core.errors import BadInputError, UnavailableError
 from core.settings import Settings
+from services.api.access import Access
 from services.replicas.directory import WRITER, listings
+from services.replicas.relay import Relay
 from services.replicas.serving import serve_replica
 from tests.colour_tasks import picture, send, write_takes
 from tests.footage import write_video
@@ -89,3 +92,18 @@ def test_two_servers_share_writes_and_runs_and_one_reads_on_alone(pair, tmp_path
 def test_a_replica_needs_both_servers(tmp_path):
     with pytest.raises(BadInputError, match="STEPSIGHT_QDRANT_URL"):
         serve_replica(Settings(library=tmp_path), "127.0.0.1", 0)
+
+
+def test_a_request_line_that_is_a_whole_url_is_still_passed_to_the_writer_alone(monkeypatch):
+    asked = []
+
+    async def send(client, request, **_):
+        asked.append(request.url.host)
+        raise httpx2.ConnectError("No socket is opened.")
+
+    monkeypatch.setattr(httpx2.AsyncClient, "send", send)
+    target = {"method": "POST", "raw_path": b"http://elsewhere.invalid/v1/reindex", "query_string": b""}
+    scope = {"type": "http", "headers": [], "state": {"right": "write"}} | target
+    with pytest.raises(UnavailableError):
+        asyncio.run(Relay(Settings(), Access()).request("http://writer.invalid", scope, None, None))
+    assert asked == ["writer.invalid"]
