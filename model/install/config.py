@@ -7,7 +7,7 @@ from pydantic import Field
 
 from core.records import Record
 
-Aggregator = Literal["flatten", "average", "pooling"]
+Aggregator = Literal["pooling", "average", "flatten"]
 # A class token and a pooled grid of this many cells a side: the paper's 10 tokens a frame.
 GRID = 3
 
@@ -43,11 +43,15 @@ class Config(Record):
 
 
 class Schedule(Record):
-    """A step learns from `batch` packs, over all processes; a pack has up to `pack_dialogs` dialogs of one video."""
+    """A step learns from `batch` packs, over all processes; a pack has up to `pack_turns` turns of one video.
+
+    A small library gets more than `epochs`, until they make `least_steps`.
+    """
 
     epochs: int = Field(gt=0)
+    least_steps: int = Field(default=0, ge=0)
     batch: int = Field(gt=0)
-    pack_dialogs: int = Field(gt=0)
+    pack_turns: int = Field(gt=0)
     learning_rate: float = Field(gt=0)
     projector_rate: float = Field(gt=0)
     seed: int = 0
@@ -71,7 +75,7 @@ PRESETS = {
             lora_alpha=256,
             name_tokens=False,
         ),
-        Schedule(epochs=2, batch=128, pack_dialogs=1, learning_rate=2e-4, projector_rate=2e-4),
+        Schedule(epochs=2, batch=128, pack_turns=1, learning_rate=2e-4, projector_rate=2e-4),
     ),
     "small": Preset(
         Config(
@@ -84,7 +88,7 @@ PRESETS = {
             lora_alpha=16,
             name_tokens=True,
         ),
-        Schedule(epochs=6, batch=2, pack_dialogs=24, learning_rate=1.5e-3, projector_rate=1e-4),
+        Schedule(epochs=4, least_steps=200, batch=2, pack_turns=24, learning_rate=1.5e-3, projector_rate=1e-4),
     ),
 }
 
