@@ -88,7 +88,9 @@ PRESETS = {
             lora_alpha=16,
             name_tokens=True,
         ),
-        Schedule(epochs=4, least_steps=200, batch=2, pack_turns=24, learning_rate=1.5e-3, projector_rate=1e-4),
+        Schedule(
+            epochs=4, least_steps=200, batch=2, pack_turns=24, learning_rate=1.5e-3, projector_rate=1e-4
+        ),
     ),
 }
 
