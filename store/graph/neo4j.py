@@ -1,6 +1,7 @@
 """A Neo4j server as the graph engine."""
 
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ T = TypeVar("T")
 
 LOOKUPS = [("Video", "name_key"), ("Video", "task_id"), ("Document", "task_id")]
 DELETE_BATCH = 10_000
+REREADS, REREAD_SECONDS = 100, 0.02
 UNREACHABLE = "Neo4j can't be reached. Check that it runs at STEPSIGHT_NEO4J_URI."
 
 
@@ -51,22 +53,36 @@ class Neo4jEngine:
         self._pool = Pool(uri, auth)
         self._line = Line(self._reconnect, _is_fault, UNREACHABLE)
         self._has_schema = False
+        # This process's commits, and the last one's end. A replica knows of the writer's only by the stamp.
+        self._commits = 0
+        self._committing: threading.Event | None = None
+        self._last_stamp: str | None = None
 
     @property
     def index_id(self) -> str:
         return self._claim.id
 
     def read(self, query: str, parameters: dict[str, Any]) -> list[Row]:
+        """Neo4j lets a query see half of a commit, so one that overlaps a commit is run again."""
+
         def run(session: neo4j.Session) -> list[Row]:
             with session.begin_transaction() as transaction:
                 result = transaction.run(query, parameters)
                 # data() would walk through every value, and ours are all scalars.
                 names = result.keys()
                 rows = [dict(zip(names, record, strict=True)) for record in result]
-                self._claim.verify(lambda: self._stamp(transaction))
+                self._last_stamp = stamp = self._stamp(transaction)
+                self._claim.verify(lambda: stamp)
             return rows
 
-        return self._call(run)
+        for _ in range(REREADS):
+            before = self._commits, self._last_stamp
+            rows = self._call(run)
+            if self._committing and not self._committing.is_set():
+                time.sleep(REREAD_SECONDS)
+            elif before == (self._commits, self._last_stamp):
+                break
+        return rows
 
     def write(self, statements: Sequence[Statement], revision: str | None = None) -> None:
         given_up = threading.Event()
@@ -85,12 +101,15 @@ class Neo4jEngine:
                 # A server that comes back must not commit this over what was written since.
                 if given_up.is_set():
                     transaction.rollback()
+                else:
+                    self._committing = given_up
 
         if revision:
             self._claim.announce(revision)
         try:
             self._call(run)
         finally:
+            self._commits += 1
             given_up.set()
         if revision:
             self._claim.confirm(revision)

@@ -60,7 +60,7 @@ def test_removal_leaves_no_trace(app, api):
     folder = app.stores.library.folder
     left = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
     assert {path for path in left if not path.startswith(("index/", "jobs/", "arrays/library/"))} == {
-        *("library.json", "revision.json")
+        *(".open", "library.json", "revision.json")
     }
 
 
