@@ -214,7 +214,8 @@ class Jobs:
             self._queue.remove(job.id)
             for old in self._shelf.ids()[:-KEPT_JOBS]:
                 self._shelf.remove(old)
-        except (UnavailableError, OSError):
+        except (UnavailableError, OSError, ValueError) as error:
+            log.warning("The end of job %s could not be recorded: %s", job.id, error)
             self._unrecorded[job.id] = job
         del self._open[job.id]
         self.ended[job.kind, job.state] += 1

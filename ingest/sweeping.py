@@ -22,7 +22,8 @@ def close_cleanly(library: Library) -> None:
 def _sweep(library: Library) -> None:
     for draft in list(library.folder.rglob(DRAFTS)):
         # A file in an upload's folder is the user's, whatever its name; settling deals with drafts there.
-        if draft.parent.parent != library.uploads:
+        # Training takes no lock, so a draft among the models may be in the making.
+        if draft.parent.parent != library.uploads and draft.parent != library.summarizer.parent:
             draft.unlink(missing_ok=True)
     revision = library.revision()
     owners = {SHARED_ARRAYS, *revision.videos, *revision.documents, *revision.tasks, *revision.uninferred}
