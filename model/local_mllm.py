@@ -1,17 +1,18 @@
 """A pretrained vision-language model in this process."""
 
+import time
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import torch
 from PIL.Image import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from core.errors import BadInputError
+from core.errors import BadInputError, BusyError
 from model.chat import Conversation, Message, Picture, Reply
 from model.device import fast_dtype
 from model.mllm import MAX_NEW_TOKENS, Line
@@ -20,9 +21,10 @@ MAX_PICTURES = 32
 
 
 class LocalMllm:
-    """Answers one question at a time; others wait their turn."""
+    """Answers one question at a time; others wait their turn. `stream` gives up after `patience_seconds`."""
 
-    def __init__(self, folder: Path, device: torch.device) -> None:
+    def __init__(self, folder: Path, device: torch.device, patience_seconds: float = 3600) -> None:
+        self._patience_seconds = patience_seconds
         self._dtype, self._device = fast_dtype(device), device
         self._processor = AutoProcessor.from_pretrained(folder)  # type: ignore[no-untyped-call]
         # Split into tiles, one frame would cost seventeen.
@@ -41,11 +43,16 @@ class LocalMllm:
         with self._line.place():
             answering = self._worker.submit(self.answer, Conversation([message], MAX_NEW_TOKENS), reply)
             answering.add_done_callback(lambda _: pieces.put(None))
+            # Among many busy threads, an answer of seconds takes minutes.
+            deadline = time.monotonic() + self._patience_seconds
             try:
-                while (piece := pieces.get()) is not None:
+                while (piece := pieces.get(timeout=max(deadline - time.monotonic(), 0))) is not None:
                     yield piece
                 answering.result()
+            except Empty:
+                raise BusyError("The MLLM is too busy to answer in time. Ask again later.") from None
             finally:
+                answering.cancel()
                 reply.stopped.set()
 
     def answer(self, conversation: Conversation, reply: Reply) -> None:

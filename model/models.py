@@ -84,7 +84,7 @@ class Models:
                 return RemoteMllm(url, name, secret, self._settings.mllm_timeout_seconds)
             from model.local_mllm import LocalMllm
 
-            return LocalMllm(transformers_folder(name), self.device())
+            return LocalMllm(transformers_folder(name), self.device(), self._settings.mllm_timeout_seconds)
 
         return self._once("mllm", load)
 

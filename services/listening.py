@@ -16,6 +16,7 @@ from core.limits import MAX_FRAME_BYTES
 from core.settings import Settings
 from services.api.access import Access
 from services.api.origins import is_loopback
+from services.heap import trim_regularly
 
 log = logging.getLogger(__name__)
 
@@ -93,6 +94,7 @@ class Server(uvicorn.Server):
         self.url = f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
 
     def run_until_signalled(self) -> None:
+        trim_regularly()
         # Once it has stopped, uvicorn raises the signal again; by default that would skip all closing.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):

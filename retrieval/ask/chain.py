@@ -1,6 +1,7 @@
 """The chain behind `ask`: retrieval, graph context, frames and the MLLM."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -8,6 +9,7 @@ from langchain_core.runnables import Runnable, RunnableLambda
 from PIL.Image import Image
 
 from core.clock import clock
+from core.errors import BusyError
 from model.advisers import Adviser
 from model.models import Models
 from retrieval.ask.answers import NO_EVIDENCE, Answer, Citation
@@ -129,7 +131,7 @@ class Asker:
         return quoted.model_copy(update={"answer": unseen + quoted.answer})
 
     def _explain(self, case: Case) -> Iterator[str | Answer]:
-        """The model's words, if the best passage bears them out; otherwise the evidence itself."""
+        """The model's words, if they come in time and a passage bears them out; otherwise the evidence itself."""
         question, quoted = case.findings.question, quote(case.findings, case.order)
         passages = quoted_passages(case.findings)
         citations = list(quoted.citations)
@@ -145,9 +147,10 @@ class Asker:
             return None
 
         text = ""
-        for piece in checked_sentences(self._models, prompt, self._frames(case, citations), source_of):
-            text += piece
-            yield piece
+        with suppress(BusyError):
+            for piece in checked_sentences(self._models, prompt, self._frames(case, citations), source_of):
+                text += piece
+                yield piece
         said = {"answer": text, "origin": "model"} if text else {}
         yield quoted.model_copy(update={"citations": citations, **said})
 

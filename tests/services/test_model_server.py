@@ -141,6 +141,13 @@ def test_the_pretrained_model_sees_images_and_answers_as_it_does_in_process(clie
     assert "".join(remote.stream("What?", frames)) == "".join(local.stream("What?", frames)) != ""
 
 
+def test_the_model_in_the_process_gives_up_on_an_answer_that_does_not_come(settings, monkeypatch):
+    mllm = LocalMllm(settings.mllm, CPU, patience_seconds=0.01)
+    monkeypatch.setattr(mllm, "answer", lambda conversation, reply: reply.stopped.wait(60))
+    with pytest.raises(BusyError, match="too busy"):
+        list(mllm.stream("What?", []))
+
+
 def test_the_trained_model_names_only_what_its_graph_has(client):
     frames = ("red", "green", "blue")
     assert said(client, "stepsight", user("Which task is this?", *frames)) in ("tea", "toast")

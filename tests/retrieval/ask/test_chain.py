@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from fastapi.testclient import TestClient
 
+from core.errors import BusyError
 from core.settings import Settings
 from retrieval.ask.order import OrderAnswers
 from services.api.access import Access
@@ -190,6 +191,18 @@ def test_a_stream_carries_only_checked_sentences(client, model):
 def test_a_description_must_fit_the_frames(ask, model, says, answered):
     model.says = says
     assert ask("What colour is the grass?", video="lawn")["answered"] is answered
+
+
+def test_a_busy_model_gives_way_to_a_quotation(client, ask, monkeypatch):
+    def busy(prompt, frames):
+        raise BusyError("The MLLM is too busy to answer in time.")
+
+    monkeypatch.setattr(client.app.state.application.models.mllm(), "stream", busy)
+    assert ask("How long do I simmer the milk?")["answer"].endswith('for 5 minutes in a saucepan." [1]')
+    assert (
+        client.post("/v1/ask", json={"question": "What colour is the grass?", "video": "lawn"}).status_code
+        == 429
+    )
 
 
 def test_a_failing_model_gives_503_and_the_graph_still_answers(client, ask, model):
