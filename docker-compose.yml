@@ -14,11 +14,13 @@ x-checked: &checked
   start_period: 2m
 
 x-neo4j: &neo4j
-  image: neo4j:5.26-community
+  image: neo4j:2026.10.2-community
   user: neo4j
   environment:
     NEO4J_AUTH: neo4j/${STEPSIGHT_NEO4J_PASSWORD:?set it in .env (see .env.example)}
     NEO4J_dbms_usage__report_enabled: "false"
+    NEO4J_dbms_fleet__manager_enabled: "false"
+    NEO4J_server_fleet__discovery_enabled: "false" # Else it broadcasts its address to the local network.
     NEO4J_client_allow__telemetry: "false"
   healthcheck:
     <<: *checked

@@ -57,7 +57,9 @@ def neo4j_server():
     from testcontainers.community.neo4j import Neo4jContainer
 
     container = Neo4jContainer(image, username="neo4j", password=secrets.token_hex())
-    with container.with_env("NEO4J_dbms_usage__report_enabled", "false"):
+    for reporting in ("dbms_usage__report", "dbms_fleet__manager", "server_fleet__discovery"):
+        container.with_env(f"NEO4J_{reporting}_enabled", "false")
+    with container:
         yield settings(container.get_connection_url(), container.password)
 
 

@@ -10,6 +10,12 @@ TEXT = COMPOSE_FILE.read_text()
 SERVICES = yaml.safe_load(TEXT)["services"]
 
 
+def test_neo4j_is_the_version_that_the_script_runs():
+    script = (COMPOSE_FILE.parent / "scripts" / "neo4j").read_text()
+    (version,) = re.findall(r"SERVER_VERSION=(\S+)", script)
+    assert SERVICES["neo4j"]["image"] == f"neo4j:{version}-community"
+
+
 def test_every_port_is_published_on_loopback_by_default():
     ports = [port for service in SERVICES.values() for port in service.get("ports", [])]
     hosts = {re.sub(r"\$\{\w+:-(.*)\}", r"\1", port).split(":")[0] for port in ports}
