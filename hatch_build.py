@@ -16,7 +16,7 @@ PACKAGE = "stepsight_libraries"
 FILES = {
     "@fontsource-variable/inter": ["wght.css", "files/*-wght-normal.woff2"],
     "elkjs": ["lib/elk.bundled.js"],
-    "eventsource-parser": ["dist/index.js"],
+    "eventsource-parser": ["dist/errors.js", "dist/index.js", "dist/parse.js"],
     "hls.js": ["dist/hls.light.min.mjs"],
     "htm": ["dist/htm.mjs"],
     "lucide-static": ["sprite.svg"],
@@ -37,7 +37,9 @@ class WebLibraries(BuildHookInterface):
         scratch = Path(self._scratch.name)
         for name in ("package.json", "package-lock.json"):
             shutil.copy(Path(self.root, "services/web", name), scratch)
-        if npm(["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"], cwd=scratch):
+        # The libraries are only copied, so PyPI's Node may be older than package.json's `engines`.
+        options = ["--no-engine-strict", "--loglevel=error", "--no-audit", "--no-fund", "--no-update-notifier"]
+        if npm(["ci", "--ignore-scripts", *options], cwd=scratch):
             raise RuntimeError(
                 "npm could not fetch the web app's libraries. To use a mirror, set NPM_CONFIG_REGISTRY."
             )
