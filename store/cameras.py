@@ -60,7 +60,7 @@ def _newest(container: InputContainer, short_side: int | None) -> Iterator[tuple
     """A thread keeps reading, so that frames never queue up behind a slow caller."""
     stream = picture_stream(container)
     # Frame threads would hold each picture back by several frames.
-    stream.thread_type = "SLICE"
+    stream.cctx.thread_type = "SLICE"
     newest: list[av.VideoFrame] = []
     failures: list[av.FFmpegError] = []
     stop = threading.Event()

@@ -84,21 +84,23 @@ def _write(
 
 
 def frame_rate(picture: VideoStream) -> Fraction:
-    return min(max(picture.guessed_rate or Fraction(25), SLOWEST_RATE), FASTEST_RATE).limit_denominator(1001)
+    rate = Fraction(guess.numerator, guess.denominator) if (guess := picture.guessed_rate) else Fraction(25)
+    return min(max(rate, SLOWEST_RATE), FASTEST_RATE).limit_denominator(1001)
 
 
 def audio_stream(output: OutputContainer, like: AudioStream) -> AudioStream:
-    layout = "mono" if like.layout.nb_channels == 1 else "stereo"
+    layout = "mono" if like.cctx.layout.nb_channels == 1 else "stereo"
     return output.add_stream("aac", rate=SAMPLE_RATE, layout=layout)
 
 
 def video_stream(output: OutputContainer, like: av.VideoFrame, rate: Fraction) -> VideoStream:
     video = output.add_stream("libx264", rate=rate, options={"preset": "veryfast", "crf": "21"})
     assert isinstance(video, VideoStream)
-    video.width, video.height, video.pix_fmt = like.width, like.height, "yuv420p"
-    video.colorspace, video.color_range = like.colorspace, ColorRange.MPEG
-    video.color_primaries, video.color_trc = like.color_primaries, like.color_trc
-    video.thread_type = "AUTO"
+    codec = video.cctx
+    codec.width, codec.height, codec.pix_fmt = like.width, like.height, "yuv420p"
+    codec.colorspace, codec.color_range = like.colorspace, ColorRange.MPEG
+    codec.color_primaries, codec.color_trc = like.color_primaries, like.color_trc
+    codec.thread_type = "AUTO"
     return video
 
 
@@ -113,8 +115,8 @@ def shot_pictures(
             # H.264 in 4:2:0 needs even sides.
             size = size or [max(2, side - side % 2) for side in upright(frame, stream, short_side).size]
             picture, matrix = frame, None
-            if "DISPLAYMATRIX" in frame.side_data or frame.colorspace == RGB_MATRIX:
-                picture = av.VideoFrame.from_image(upright(frame, stream, short_side))  # type: ignore[no-untyped-call]
+            if frame.side_data.get("DISPLAYMATRIX") is not None or frame.colorspace == RGB_MATRIX:
+                picture = av.VideoFrame.from_image(upright(frame, stream, short_side))
                 picture.color_primaries, picture.color_trc = frame.color_primaries, frame.color_trc
                 matrix = MATRICES.get(frame.colorspace, Colorspace.ITU601)
             picture = reformatter.reformat(
@@ -141,8 +143,8 @@ def _sounds(
 
 def faded_sound(source: Path, seconds: float, span: range, audio: AudioStream) -> Iterator[av.AudioFrame]:
     """The sound from `seconds` on, as the samples numbered by `span`, fading in and out."""
-    layout = audio.layout.name
-    silence = repeat(np.zeros((audio.layout.nb_channels, SAMPLE_RATE), np.float32))
+    layout = audio.cctx.layout.name
+    silence = repeat(np.zeros((audio.cctx.layout.nb_channels, SAMPLE_RATE), np.float32))
     runs = chain(sound_from(source, seconds, SAMPLE_RATE, layout), silence)
     pieces = (run[:, at : at + SAMPLE_RATE] for run in runs for at in range(0, run.shape[1], SAMPLE_RATE))
     position = span.start

@@ -25,7 +25,7 @@ SETTLE_SECONDS = 0.5
 
 
 def sound_stream(container: InputContainer) -> AudioStream | None:
-    tracks = [track for track in container.streams.audio if track.codec_context is not None]
+    tracks = [track for track in container.streams.audio if track.cctx is not None]
     return max(tracks, key=lambda track: bool(track.disposition & Disposition.default), default=None)
 
 
@@ -91,4 +91,5 @@ def _decoded(
 def _length_seconds(frame: av.VideoFrame | av.AudioFrame, stream: VideoStream | AudioStream) -> float:
     if isinstance(frame, av.AudioFrame):
         return frame.samples / frame.sample_rate
+    assert isinstance(stream, VideoStream)
     return 1 / float(stream.guessed_rate or 25)

@@ -5,6 +5,7 @@ import math
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -39,12 +40,12 @@ def plays_in_browsers(path: Path) -> bool:
     """With its sound, seekable, and on the library's clock."""
     pictures, sounds = PLAYABLE.get(path.suffix.lower(), (set(), set()))
     with open_media(path) as container:
-        picture, sound = picture_stream(container).codec_context, sound_stream(container)
+        picture, sound = picture_stream(container).cctx, sound_stream(container)
         return (
             container.format.name.startswith(("mov", "matroska"))
             and picture.codec.canonical_name in pictures
             and picture.pix_fmt in ("yuv420p", "yuvj420p")
-            and (sound is None or sound.codec_context.codec.canonical_name in sounds)
+            and (sound is None or sound.cctx.codec.canonical_name in sounds)
             and stated_seconds(container) is not None
             and origin_seconds(container) < LATEST_ORIGIN_SECONDS
         )
@@ -74,9 +75,10 @@ def piece(source: Path, duration_seconds: float, number: int) -> bytes:
         opening = next(pictures)
         video = video_stream(output, opening, rate)
         # A viewer is waiting. This preset also has no B-frames, which would shift the first piece's clock.
-        video.options = {"preset": "ultrafast", "crf": "23"}
+        video.cctx.options = {"preset": "ultrafast", "crf": "23"}
         audio = sound and audio_stream(output, sound)
-        packets = [packet for frame in chain([opening], pictures, [None]) for packet in video.encode(frame)]
+        frames = chain([opening], pictures, [None])
+        packets: list[av.Packet[Any]] = [packet for frame in frames for packet in video.encode(frame)]
         if audio:
             kept = range(round(start * SAMPLE_RATE), round(end * SAMPLE_RATE))
             span = range(max(kept.start - MARGIN_SAMPLES, 0), kept.stop + MARGIN_SAMPLES)

@@ -71,9 +71,9 @@ def thinned(
 
 def _role_reader(stream: VideoStream) -> Callable[["av.Packet[Any]"], Role] | None:
     """None where it is not known what can be left out. An interlaced frame may be two packets."""
-    codec, extradata = stream.codec_context.codec.canonical_name, stream.codec_context.extradata or b""
+    codec, extradata = stream.cctx.codec.canonical_name, stream.cctx.extradata or b""
     timed = TIMED_CONTAINERS.intersection(stream.container.format.name.split(","))
-    if not timed or stream.codec_context.field_order > PROGRESSIVE:
+    if not timed or stream.cctx.field_order > PROGRESSIVE:
         return None
     if codec in CLOSED_CODECS:
         return lambda packet: Role(restarts=packet.is_keyframe)

@@ -29,7 +29,7 @@ def write_video(path, scenes, codec="libx264", pixels="yuv420p", size=(64, 48), 
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=rate)
-        stream.width, stream.height, stream.pix_fmt = *size, pixels
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = *size, pixels
         colours = [colour for colour, seconds in scenes for _ in range(round(seconds * rate))]
         for index, colour in enumerate(colours):
             frame = av.VideoFrame.from_image(Image.new("RGB", size, COLOURS[colour]))

@@ -135,8 +135,8 @@ def embedded_captions(path: Path) -> tuple[Utterance, ...]:
         tracks = [
             track
             for track in container.streams.subtitles
-            if track.codec_context is not None
-            and track.codec_context.name in TEXT_CODECS
+            if track.cctx is not None
+            and track.cctx.name in TEXT_CODECS
             and not track.disposition & Disposition.forced
         ]
         if not tracks:
@@ -149,7 +149,7 @@ def embedded_captions(path: Path) -> tuple[Utterance, ...]:
 
 
 def _packet_cues(track: SubtitleStream, packet: "av.Packet[Any]", origin: float) -> Iterator[Cue]:
-    if packet.pts is None or packet.time_base is None:
+    if packet.pts is None or not packet.time_base:
         return
     start = float(packet.pts * packet.time_base) - origin
     end = start + float((packet.duration or 0) * packet.time_base)

@@ -69,13 +69,19 @@ def container_chapters(path: Path) -> tuple[Segment, ...]:
             _Chapter(
                 start_time=float(chapter["start"] * tick) - origin,
                 end_time=float(chapter["end"] * tick) - origin,
-                title={key.lower(): value for key, value in chapter["metadata"].items()}.get("title"),
+                title=_title(chapter["metadata"]),
             )
             for chapter in container.chapters()
             if (tick := chapter["time_base"])
         ]
     with located("Its chapters"):
         return _segments(chapters, None)
+
+
+def _title(tags: dict[str, str]) -> str:
+    """PyAV gives bytes that are not UTF-8 as lone surrogates, which no record can hold."""
+    title = {key.lower(): value for key, value in tags.items()}.get("title", "")
+    return title.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _segments(chapters: Sequence[_Chapter], duration: float | None) -> tuple[Segment, ...]:

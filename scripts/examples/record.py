@@ -1,6 +1,6 @@
 # /// script
-# requires-python = ">=3.11"
-# dependencies = ["av>=18,<19", "huggingface-hub>=2,<3", "numpy>=2.2", "pillow>=13,<14", "piper-tts>=1.8,<2"]
+# requires-python = ">=3.14"
+# dependencies = ["av>=19.2,<20", "huggingface-hub>=2.9,<3", "numpy>=2.6", "pillow>=13.1,<14", "piper-tts>=1.9,<2"]
 # ///
 """Records the videos, captions and steps.csv of examples/ from real programs.
 
@@ -84,7 +84,7 @@ def record(task: Task, take: Take, folder: Path) -> list[list[str]]:
     with av.open(folder / f"{take.name}.mp4", "w", options={"movflags": "+faststart"}) as file:
         quality = {"crf": "27", "g": str(10 * FRAMES_PER_SECOND), "threads": "1"}
         video = file.add_stream("libx264", FRAMES_PER_SECOND, quality)
-        video.width, video.height, video.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        video.cctx.width, video.cctx.height, video.cctx.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         audio = take.narrated and file.add_stream("aac", SAMPLES_PER_SECOND, layout="mono", bit_rate=40_000)
 
         def film(picture: Image.Image) -> None:

@@ -38,7 +38,7 @@ def encoded_as(tmp_path, screens):
         stream = container.add_stream(
             "libx264", rate=1, options={"g": "2", "preset": "veryfast", "threads": "1"}
         )
-        stream.width, stream.height = 1920, 1080
+        stream.cctx.width, stream.cctx.height = 1920, 1080
         for image in screens:
             container.mux(stream.encode(av.VideoFrame.from_image(image)))
         container.mux(stream.encode())

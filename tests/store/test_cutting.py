@@ -17,7 +17,7 @@ def write_flashes(path, codec, sound, rate=25, start=0, sound_from=0, sound_unti
     """Twelve seconds. Each begins with a white flash and a beep, both 0.2 s long."""
     with av.open(str(path), "w") as container:
         video = container.add_stream(codec, rate=Fraction(rate))
-        video.width, video.height, video.pix_fmt, video.gop_size = 64, 48, "yuv420p", 40
+        video.cctx.width, video.cctx.height, video.cctx.pix_fmt, video.cctx.gop_size = 64, 48, "yuv420p", 40
         audio = container.add_stream(
             sound, rate=48_000 if "opus" in sound else 44_100, layout="mono", bit_rate=64_000
         )
@@ -28,11 +28,11 @@ def write_flashes(path, codec, sound, rate=25, start=0, sound_from=0, sound_unti
                 frame.pts, frame.time_base = index + int(start * rate), 1 / Fraction(rate)
                 container.mux(video.encode(frame))
             if sound_from <= second < sound_until:
-                times = np.arange(audio.rate) / audio.rate
+                times = np.arange(audio.cctx.rate) / audio.cctx.rate
                 beep = (0.5 * np.sin(2 * np.pi * 880 * times) * (times < 0.2)).astype(np.float32)
                 frame = av.AudioFrame.from_ndarray(beep[None], "fltp", "mono")
-                frame.sample_rate, frame.time_base = audio.rate, Fraction(1, audio.rate)
-                frame.pts = (start + second) * audio.rate
+                frame.sample_rate, frame.time_base = audio.cctx.rate, Fraction(1, audio.cctx.rate)
+                frame.pts = (start + second) * audio.cctx.rate
                 container.mux(audio.encode(frame))
         container.mux(video.encode())
         container.mux(audio.encode())
@@ -109,7 +109,7 @@ def test_any_picture_becomes_plain_h264_in_its_own_colours(tmp_path, name, optio
         frame_at(source, 2.5).getpixel((9, 9)), abs=6
     )
     with av.open(str(target)) as container:
-        assert (container.streams.video[0].format.name, container.streams.audio) == ("yuv420p", ())
+        assert (container.streams.video[0].cctx.pix_fmt, container.streams.audio) == ("yuv420p", ())
         assert [chapter["metadata"]["title"] for chapter in container.chapters()] == ["green", "yellow"]
 
 

@@ -57,7 +57,7 @@ def test_the_rate_sets_how_many_frames_are_taken(tmp_path):
 def test_with_a_variable_frame_rate_a_frame_stays_until_the_next(tmp_path):
     with av.open(str(tmp_path / "screen.mkv"), "w") as container:
         stream = container.add_stream("libx264", rate=30)
-        stream.width, stream.height, stream.codec_context.time_base = 64, 48, Fraction(1, 1000)
+        stream.cctx.width, stream.cctx.height, stream.cctx.time_base = 64, 48, Fraction(1, 1000)
         for milliseconds, colour in [(0, "red"), (100, "green"), (3500, "blue"), (4200, "blue")]:
             frame = av.VideoFrame.from_image(Image.new("RGB", (64, 48), COLOURS[colour]))
             frame.pts, frame.time_base = milliseconds, Fraction(1, 1000)
@@ -86,7 +86,7 @@ def test_frames_are_turned_as_the_file_says(tmp_path, matrix, size, corner):
     image.paste((255, 255, 255), (0, 0, 16, 16))
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=1)
-        stream.width, stream.height = image.size
+        stream.cctx.width, stream.cctx.height = image.size
         container.mux([*stream.encode(av.VideoFrame.from_image(image)), *stream.encode()])
     data = bytearray(path.read_bytes())
     a, b, c, d = (value << 16 for value in matrix)
@@ -143,7 +143,7 @@ def test_an_empty_packet_repeats_a_frame_and_does_not_end_the_video(tmp_path):
 def test_hdr_frames_get_their_ordinary_colours(tmp_path, transfer, signal):
     with av.open(str(tmp_path / "phone.mov"), "w") as container:
         stream = container.add_stream("libx264", rate=1)
-        stream.width, stream.height, stream.codec_context.color_trc = 64, 48, transfer
+        stream.cctx.width, stream.cctx.height, stream.cctx.color_trc = 64, 48, transfer
         frame = av.VideoFrame.from_image(Image.new("RGB", (64, 48), signal))
         container.mux([*stream.encode(frame), *stream.encode()])
     assert frame_at(tmp_path / "phone.mov", 0).getpixel((9, 9)) == pytest.approx((220, 120, 60), abs=20)

@@ -18,7 +18,7 @@ def write_noise(path, codec, options, pixels="yuv420p"):
     )
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=RATE, options=options)
-        stream.width, stream.height, stream.pix_fmt = 64, 64, pixels
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = 64, 64, pixels
         for index in range(FRAMES):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pattern[:, index : index + 64].copy())))
         container.mux(stream.encode())

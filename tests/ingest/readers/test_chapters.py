@@ -57,6 +57,12 @@ def test_chapters_are_read_from_the_video_file(file):
     assert timed(chapters) == [("Grind", 1, 3, "chapter"), ("Pour", 3, 5, "chapter")]
 
 
+def test_a_title_that_is_not_utf8_is_still_read(tmp_path):
+    content = (Path(__file__).parent / "files" / "captioned.mkv").read_bytes()
+    (tmp_path / "a.mkv").write_bytes(content.replace(b"Grind", b"Gr\xefnd"))
+    assert [chapter.step for chapter in container_chapters(tmp_path / "a.mkv")] == ["Gr\ufffdnd", "Pour"]
+
+
 def test_real_info_files_are_read(real_data):
     with_chapters = read_info(real_data / "subtitles" / "ytdlp_chapters.info.json")
     without = read_info(real_data / "subtitles" / "ytdlp_no_chapters.info.json")
