@@ -16,6 +16,7 @@ from core.errors import BadInputError, BusyError
 from model.chat import Conversation, Message, Picture, Reply
 from model.device import fast_dtype
 from model.mllm import MAX_NEW_TOKENS, Line
+from model.pretrained import load_pretrained
 
 MAX_PICTURES = 32
 
@@ -29,8 +30,7 @@ class LocalMllm:
         self._processor = AutoProcessor.from_pretrained(folder)  # type: ignore[no-untyped-call]
         # Split into tiles, one frame would cost seventeen.
         self._processor.image_processor.do_image_splitting = False
-        self._model: Any = AutoModelForImageTextToText.from_pretrained(folder, dtype=self._dtype)
-        self._model.to(device).eval()
+        self._model = load_pretrained(AutoModelForImageTextToText, folder, device, self._dtype)
         self._worker, self._line = ThreadPoolExecutor(1, "mllm"), Line()
         self.most_frames = 1 if device.type == "cpu" else 4
 

@@ -7,6 +7,8 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from model.pretrained import load_pretrained
+
 MAX_TOKENS = 160
 BATCH_SIZE = 8
 
@@ -14,7 +16,7 @@ BATCH_SIZE = 8
 class Reranker:
     def __init__(self, folder: Path, device: torch.device) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        self._model = AutoModelForSequenceClassification.from_pretrained(folder).to(device).eval()
+        self._model = load_pretrained(AutoModelForSequenceClassification, folder, device)
         self._device = device
         # A fast tokenizer can't be used by two threads at once.
         self._lock = threading.Lock()

@@ -13,6 +13,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from core.records import Utterance
 from model.device import fast_dtype
+from model.pretrained import load_pretrained
 from model.voice import SAMPLE_RATE, Passage
 
 SECONDS_PER_TIMESTAMP = 0.02
@@ -26,9 +27,8 @@ class Transcriber:
     def __init__(self, folder: Path, device: torch.device) -> None:
         processor: Any = WhisperProcessor.from_pretrained(folder)
         self._features, self._tokenizer = processor.feature_extractor, processor.tokenizer
-        model: Any = WhisperForConditionalGeneration.from_pretrained(folder, dtype=fast_dtype(device))
-        self._model = model.to(device).eval()
-        self._first_timestamp: int = model.generation_config.no_timestamps_token_id + 1
+        self._model = load_pretrained(WhisperForConditionalGeneration, folder, device, fast_dtype(device))
+        self._first_timestamp: int = self._model.generation_config.no_timestamps_token_id + 1
         self._in_use = threading.Lock()
 
     def transcribe(self, passages: Sequence[Passage]) -> list[Utterance]:

@@ -38,8 +38,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         raise BadInputError("The file is empty.")
     try:
         container = av.open(
-            str(path.absolute()),
-            metadata_errors="replace",
+            path,
             options=DECODER_OPTIONS,
             container_options={"format_whitelist": CONTAINERS},
         )

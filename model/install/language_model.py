@@ -9,6 +9,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from model.device import fast_dtype
 from model.hub import transformers_folder
 from model.install.config import Config
+from model.pretrained import load_pretrained
 
 
 def frozen_dtype(device: torch.device) -> torch.dtype:
@@ -21,8 +22,8 @@ def frozen_dtype(device: torch.device) -> torch.dtype:
 def load_language_model(name: str, device: torch.device) -> tuple[Any, Any]:
     """The pretrained model and its tokenizer."""
     folder = transformers_folder(name)
-    model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=frozen_dtype(device))
-    return model.to(device), AutoTokenizer.from_pretrained(folder)
+    model = load_pretrained(AutoModelForCausalLM, folder, device, frozen_dtype(device))
+    return model, AutoTokenizer.from_pretrained(folder)
 
 
 def with_lora(model: Any, config: Config) -> Any:
