@@ -9,12 +9,14 @@ from core.errors import UnavailableError
 
 log = logging.getLogger(__name__)
 
+TRANSFORMERS_FILES = ("model*.safetensors", ("*.json", "*.txt", "*.jinja"))
+
 
 def transformers_folder(name: str) -> Path:
     """The folder of a model that transformers is about to load."""
     import transformers
 
-    folder = model_folder(name, "model*.safetensors", ("*.json", "*.txt", "*.jinja"))
+    folder = model_folder(name, *TRANSFORMERS_FILES)
     # Its loading bar and its advice to programmers would break up a command's output.
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
@@ -46,10 +48,3 @@ def model_folder(name: str, weights: str, others: Sequence[str] = ("*.json", "*.
 def encoder_folder(name: str) -> Path | None:
     """The folder of an open_clip model; None for a name that only open_clip can look up."""
     return model_folder(name, "open_clip*.safetensors") if "/" in name or Path(name).is_dir() else None
-
-
-def prepared_encoders() -> Path:
-    """Beside the downloaded models, so that whatever keeps those keeps these."""
-    from huggingface_hub import constants
-
-    return Path(constants.HF_ASSETS_CACHE, "stepsight")

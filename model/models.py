@@ -68,9 +68,9 @@ class Models:
 
     def reranker(self) -> "Reranker":
         def load() -> "Reranker":
-            from model.reranker import Reranker
+            from model.reranker import load_reranker
 
-            return Reranker(transformers_folder(self._settings.reranker), self.device())
+            return load_reranker(self._settings.reranker)
 
         return self._once("reranker", load)
 

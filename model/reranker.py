@@ -1,42 +1,45 @@
-"""A cross-encoder: reads a question and a passage together, and says how well the passage answers."""
+"""A cross-encoder: reads a question and a passage together, and says how well the passage answers.
 
-import threading
+It runs in ONNX Runtime. PyTorch would wait for Python's lock after each operation, which in a busy server
+makes seconds of milliseconds.
+"""
+
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+import numpy as np
+from tokenizers import Encoding, Tokenizer
 
-from model.pretrained import load_pretrained
+from model.cores import cores
+from model.hub import TRANSFORMERS_FILES, model_folder
+from model.prepared_folders import prepare_once, prepared_folder
+from model.sessions import TEXT_THREADS, open_session
 
-MAX_TOKENS = 160
-BATCH_SIZE = 8
+NETWORK, TOKENIZER = "reranker.onnx", "tokenizer.json"
 
 
 class Reranker:
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        self._model = load_pretrained(AutoModelForSequenceClassification, folder, device)
-        self._device = device
-        # A fast tokenizer can't be used by two threads at once.
-        self._lock = threading.Lock()
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        self._session = open_session(folder / NETWORK, min(cores(), TEXT_THREADS))
+        self._inputs = [node.name for node in self._session.get_inputs()]
 
     def scores(self, question: str, passages: Sequence[str]) -> list[float]:
         """Logits, from about -11 for unrelated to about 10."""
-        scores = [0.0] * len(passages)
-        by_length = sorted(range(len(passages)), key=lambda index: len(passages[index]))
-        for first in range(0, len(passages), BATCH_SIZE):
-            batch = by_length[first : first + BATCH_SIZE]
-            with self._lock, torch.inference_mode():
-                tokens = self._tokenizer(
-                    [question] * len(batch),
-                    [passages[index] for index in batch],
-                    padding=True,
-                    truncation=True,
-                    max_length=MAX_TOKENS,
-                    return_tensors="pt",
-                )
-                logits = self._model(**tokens.to(self._device)).logits[:, 0].tolist()
-            for index, logit in zip(batch, logits, strict=True):
-                scores[index] = logit
-        return scores
+        return [self._score(self._tokenizer.encode(question, passage)) for passage in passages]
+
+    def _score(self, pair: Encoding) -> float:
+        tokens = {"input_ids": pair.ids, "token_type_ids": pair.type_ids}
+        inputs = {name: np.array([tokens[name]], np.int64) for name in self._inputs}
+        return float(self._session.run(None, inputs)[0][0, 0])
+
+
+def load_reranker(name: str) -> Reranker:
+    """Imports torch only the first time on a machine."""
+    folder = prepared_folder(name, model_folder(name, *TRANSFORMERS_FILES))
+    if not folder.exists():
+        from model.reranker_export import export_reranker
+
+        prepare_once(name, folder, partial(export_reranker, name))
+    return Reranker(folder)

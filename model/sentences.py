@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from core.records import Vectors
+from model.cores import cores
+from model.sessions import open_session
 
 MAX_TOKENS = 256
 BATCH_SIZE = 32
@@ -21,16 +23,12 @@ class SentenceEncoder:
     """A mean-pooled sentence transformer, from a folder with `tokenizer.json` and `onnx/model.onnx`."""
 
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._tokenizer.enable_padding()
-        options = onnxruntime.SessionOptions()
-        # Spinning threads would take cores from the frame encoder and the server.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(str(folder / "onnx" / "model.onnx"), options)
+        self._session = open_session(folder / "onnx" / "model.onnx", cores())
         self._inputs = [node.name for node in self._session.get_inputs()]
         self.dimensions: int = self._session.get_outputs()[0].shape[-1]
 

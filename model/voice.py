@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import distribution
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from model.sessions import open_session
 
 Samples = NDArray[np.float32]
 
@@ -34,13 +37,9 @@ class Passage:
 
 class VoiceDetector:
     def __init__(self) -> None:
-        import onnxruntime
-
         # Importing silero_vad would load torch and set it to one thread for the whole process.
         weights = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(str(weights), options)
+        self._session = open_session(Path(str(weights)), 1)
 
     def scored_frames(self, chunks: Iterable[Samples]) -> Iterator[tuple[Samples, float]]:
         """Each frame with its probability of speech. All chunks but the last must hold whole frames."""

@@ -13,10 +13,9 @@ from core.records import Record, Vectors
 from model.clip.inputs import Cleaning, Fitting, cleaned
 from model.cores import cores
 from model.sentences import unit_rows
+from model.sessions import TEXT_THREADS, open_session
 
 FACTS, IMAGE_TOWER, TEXT_TOWER, TOKENIZER = "encoder.json", "image.onnx", "text.onnx", "tokenizer.json"
-# A text is a few dozen tokens: more threads than this only wait for each other.
-TEXT_THREADS = 4
 
 
 class Facts(Record):
@@ -28,15 +27,6 @@ class Facts(Record):
     logit_scale: float
     exact_share: float
     cosine: float
-
-
-def open_session(path: Path, threads: int) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
 
 
 def run_tower(session: Any, row: np.ndarray) -> Vectors:

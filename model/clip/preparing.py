@@ -13,11 +13,12 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers, processors
 from core.records import Vectors
 from model.clip.cards import card
 from model.clip.inputs import Cleaning, cleaned
-from model.clip.prepared import FACTS, IMAGE_TOWER, TEXT_TOWER, TOKENIZER, Facts, open_session, run_tower
+from model.clip.prepared import FACTS, IMAGE_TOWER, TEXT_TOWER, TOKENIZER, Facts, run_tower
 from model.clip.quantizing import Tower
 from model.clip.towers import Towers
 from model.cores import cores
 from model.sentences import unit_rows
+from model.sessions import open_session
 
 CALIBRATION_CARDS, TEST_CARDS = range(8), range(10, 16)
 # Tried in turn: the share of the image tower, from its start, that stays in fp32. Early errors grow the most.

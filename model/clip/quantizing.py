@@ -15,7 +15,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from model.clip.prepared import open_session
+from model.sessions import open_session
 
 # SmoothQuant's alpha: how much of a channel's size moves into the weights.
 MIGRATION = 0.4

@@ -3,7 +3,7 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from model.clip.prepared import open_session
+from model.sessions import open_session
 from model.clip.quantizing import Tower, rounded_weights
 
 
