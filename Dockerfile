@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS dependencies
+FROM python:3.14-slim AS dependencies
 ENV UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 UV_SYSTEM_PYTHON=1 PYTHONUNBUFFERED=1
 RUN pip install --no-cache-dir "uv>=0.14,<1"
 # A new volume takes the owner of the folder it is mounted on.
