@@ -70,7 +70,7 @@ def covered(cuts: Sequence[Cut], times: Array) -> NDArray[np.bool_]:
 def summary_f1(summary: Sequence[Cut], steps: Sequence[Cut], times: Array) -> float:
     """The paper's measure, over the frames at `times`."""
     kept, true = covered(summary, times), covered(steps, times)
-    return float(2 * (kept & true).sum() / max(kept.sum() + true.sum(), 1))
+    return 2 * int((kept & true).sum()) / max(int(kept.sum() + true.sum()), 1)
 
 
 def without_overlap(steps: Sequence[Cut], duration_seconds: float) -> list[Cut]:

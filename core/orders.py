@@ -89,4 +89,5 @@ def order_log_odds(log_precedences: Floats, steps: Sequence[int]) -> float:
 def nearly_always(support: Floats, total: Floats | float) -> Flags:
     """Whether the exceptions are few enough to be slips: 1 of 5, 2 of 10, 3 of 20, 19 of 150."""
     allowed = np.minimum(total / 5, total / 8 + 1)
-    return (support > 0) & (total - support <= allowed + 1e-9)
+    holds: Flags = (support > 0) & (total - support <= allowed + 1e-9)
+    return holds

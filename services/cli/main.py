@@ -18,7 +18,7 @@ from services.cli import (
 from services.cli.start import reporting
 
 app = typer.Typer(
-    help="Learns the steps of tasks from how-to videos and documents, then searches, answers and follows.",
+    description="Learns the steps of tasks from how-to videos and documents, then searches, answers and follows.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )

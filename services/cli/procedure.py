@@ -11,7 +11,7 @@ from services.cli.options import EngineOption, JsonOption, LibraryOption, TaskOp
 from services.cli.output import print_json, print_table, say
 
 commands = typer.Typer()
-rules = typer.Typer(help="Pin, strike or list rules on what must come first.", no_args_is_help=True)
+rules = typer.Typer(description="Pin, strike or list rules on what must come first.", no_args_is_help=True)
 commands.add_typer(rules, name="rule")
 
 SHOWN_STEPS = 5
@@ -85,7 +85,7 @@ def check(
 def _add_rule_command(name: str, holds: bool | None, description: str) -> None:
     """`holds` is None for the command that takes a rule back."""
 
-    @rules.command(name, help=description)
+    @rules.command(name, description=description)
     def edit(
         task: TaskArgument,
         step: StepArgument,

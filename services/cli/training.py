@@ -13,7 +13,7 @@ from services.cli.output import print_json, print_table, say
 from services.cli.stages import showing_stages
 
 commands = typer.Typer(
-    name="train", help="Train a model on the library's annotated videos.", no_args_is_help=True
+    name="train", description="Train a model on the library's annotated videos.", no_args_is_help=True
 )
 dialog_commands = typer.Typer()
 
