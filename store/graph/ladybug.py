@@ -24,7 +24,7 @@ BUFFER_BYTES = 1 << 30
 # What a node or a relationship takes in the write-ahead log and the file together, at the most.
 ROW_BYTES = 1024
 # Ladybug raises RuntimeError for everything. These begin the messages that are about its files.
-FILE_FAULTS = ("IO exception", "Storage exception")
+FILE_FAULTS = ("IO exception", "Storage exception", "Runtime exception: WAL ")
 # What its C++ exceptions become when a file holds nonsense.
 NONSENSE = (IndexError, ValueError, MemoryError)
 # A connection keeps a plan for every query text that it has seen, and one that sorts holds 5 MB of the buffer.
