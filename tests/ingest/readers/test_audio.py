@@ -17,7 +17,7 @@ def write_beeps(path, origin, beeps, layout):
         container.mux([*picture.encode(frame), *picture.encode()])
         for start in beeps:
             wave = np.sin(np.arange(44100) / 20).astype(np.float32) / 4
-            beep = av.AudioFrame.from_ndarray(np.tile(wave, (sound.channels, 1)), "fltp", layout)
+            beep = av.AudioFrame.from_ndarray(np.tile(wave, (sound.cctx.channels, 1)), "fltp", layout)
             beep.sample_rate, beep.time_base, beep.pts = 44100, Fraction(1, 44100), (origin + start) * 44100
             container.mux(sound.encode(beep))
     return path
