@@ -152,6 +152,9 @@ def _obeying(routine: Routine, history: Sequence[int], chances: Floats) -> Float
     called_for = np.append(owed, False) & ~forbidden
     if not called_for.any():
         called_for = ~forbidden
+    # A pinned rule and an approved document can between them forbid every step, and stopping too.
+    if not called_for.any():
+        return chances
     moved = OBEDIENCE * chances * forbidden
     return np.asarray(chances - moved + moved.sum() * chances * called_for / (chances @ called_for))
 
