@@ -56,11 +56,11 @@ def open_media(path: Path) -> Iterator[InputContainer]:
 def picture_stream(container: InputContainer) -> VideoStream:
     for stream in container.streams.video:
         if not stream.disposition & Disposition.attached_pic:
-            if stream.codec_context is None:
+            if stream.cctx is None:
                 raise BadInputError("The video's codec is not supported.")
-            check_picture(stream.width * float(stream.sample_aspect_ratio or 1), stream.height)
-            stream.codec_context.options |= DECODER_OPTIONS
-            stream.thread_type = "AUTO"
+            check_picture(stream.cctx.width * float(stream.sample_aspect_ratio or 1), stream.cctx.height)
+            stream.cctx.options |= DECODER_OPTIONS
+            stream.cctx.thread_type = "AUTO"
             return stream
     raise BadInputError("The file has no picture.")
 

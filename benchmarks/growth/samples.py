@@ -137,7 +137,7 @@ def write_slides(path: Path, seconds: int, slide_seconds: int) -> Path:
     """A frame a second. Each slide is a mosaic of its own."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=1, options={"qp": "0", "preset": "ultrafast"})
-        stream.width, stream.height = 320, 240
+        stream.cctx.width, stream.cctx.height = 320, 240
         for second in range(seconds):
             if second % slide_seconds == 0:
                 tiles = np.random.default_rng([seconds, second]).integers(0, 255, (3, 4, 3), np.uint8)

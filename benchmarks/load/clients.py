@@ -182,7 +182,7 @@ def _jpeg(picture: Image) -> bytes:
 def _video(pictures: list[Image]) -> bytes:
     with av.open(file := io.BytesIO(), "w", format="mp4") as container:
         stream = container.add_stream("libx264", rate=1, options={"preset": "ultrafast"})
-        stream.width, stream.height = (side - side % 2 for side in pictures[0].size)
+        stream.cctx.width, stream.cctx.height = (side - side % 2 for side in pictures[0].size)
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_image(picture)))  # type: ignore[no-untyped-call]
         container.mux(stream.encode())

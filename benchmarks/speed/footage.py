@@ -9,12 +9,14 @@ import av
 import numpy as np
 from PIL.Image import Image
 
+from benchmarks.speed.row import Bench
 from store.media import FrameSampler, open_media
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WIDTH, HEIGHT, RATE = 1920, 1080, Fraction(30_000, 1001)
 BITS_PER_SECOND = 12_000_000
 GRAIN_LEVELS = 3
+MADE_SECONDS, REPEATED_SECONDS = 10, 50
 
 
 def frames_of(video: Path, rate: float, short_side: int | None = None) -> list[Image]:
@@ -22,13 +24,23 @@ def frames_of(video: Path, rate: float, short_side: int | None = None) -> list[I
         return [image for _, image in FrameSampler(container, rate, short_side)]
 
 
+def full_hd(bench: Bench, codec: str, pixels: str) -> Path:
+    def fill(folder: Path) -> None:
+        clips = sorted((bench.data / "clips").glob("*.mp4"))[::5]
+        write_full_hd(clips, folder / "once.mp4", MADE_SECONDS, codec, pixels)
+        repeat_video(folder / "once.mp4", folder / "video.mp4", REPEATED_SECONDS)
+
+    return bench.cached(f"1080p-{codec}", fill) / "video.mp4"
+
+
 def write_full_hd(clips: list[Path], target: Path, seconds: float, codec: str, pixels: str) -> None:
     """The clips enlarged, with a sensor's grain and at a camera's bit rate, which is what decoding costs."""
     with av.open(str(target), "w") as output:
-        options = {"preset": "veryfast", "x265-params": "log-level=none"}
+        options = {"preset": "veryfast"} | ({"x265-params": "log-level=none"} if codec == "libx265" else {})
         stream = output.add_stream(codec, rate=RATE, options=options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt, stream.bit_rate = WIDTH, HEIGHT, pixels, BITS_PER_SECOND
+        coder = stream.cctx
+        coder.width, coder.height, coder.pix_fmt, coder.bit_rate = WIDTH, HEIGHT, pixels, BITS_PER_SECOND
         for frame in islice(_grainy(clips), round(seconds * RATE)):
             output.mux(stream.encode(frame))
         output.mux(stream.encode())

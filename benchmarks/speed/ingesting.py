@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.libraries import ingest
-from benchmarks.speed.footage import EXAMPLES, repeat_video, write_full_hd
+from benchmarks.speed.footage import EXAMPLES, full_hd, repeat_video
 from benchmarks.speed.plain_script import ENCODER, PlainScript
 from benchmarks.speed.row import Bench, Comparison
 from core.settings import Settings
@@ -15,16 +15,6 @@ from services.application import Application
 
 # One silent take of each task, since the script does not listen.
 SCREENS = ("backup-tuesday", "chart-cafe", "expense-zurich")
-MADE_SECONDS, REPEATED_SECONDS = 10, 50
-
-
-def full_hd(bench: Bench, codec: str, pixels: str) -> Path:
-    def fill(folder: Path) -> None:
-        clips = sorted((bench.data / "clips").glob("*.mp4"))[::5]
-        write_full_hd(clips, folder / "once.mp4", MADE_SECONDS, codec, pixels)
-        repeat_video(folder / "once.mp4", folder / "video.mp4", REPEATED_SECONDS)
-
-    return bench.cached(f"1080p-{codec}", fill) / "video.mp4"
 
 
 def own_seconds(videos: list[Path], library: Path, models: Models) -> tuple[float, float]:

@@ -18,21 +18,23 @@ BATCH_SIZE = 16
 
 
 class PlainScript:
-    def __init__(self) -> None:
-        architecture, pretrained = open_clip_name(ENCODER)
+    def __init__(self, encoder: str = ENCODER, device: str = "cpu") -> None:
+        architecture, pretrained = open_clip_name(encoder)
         model, _, self._preprocess = open_clip.create_model_and_transforms(architecture, pretrained)
-        self._model, self._tokenizer = model.eval(), open_clip.get_tokenizer(architecture)
+        self._model, self._tokenizer = model.to(device).eval(), open_clip.get_tokenizer(architecture)
+        self._device = device
         with torch.inference_mode():
-            model.encode_image(torch.zeros(2, 3, *model.visual.image_size))
+            model.encode_image(torch.zeros(2, 3, *model.visual.image_size, device=device))
 
     def encode_images(self, images: Sequence[Image]) -> Vectors:
         with torch.inference_mode():
-            batch = torch.stack([self._preprocess(image) for image in images])
-            return np.asarray(self._model.encode_image(batch, normalize=True))
+            batch = torch.stack([self._preprocess(image) for image in images]).to(self._device)
+            return np.asarray(self._model.encode_image(batch, normalize=True).cpu())
 
     def encode_texts(self, texts: Sequence[str]) -> Vectors:
         with torch.inference_mode():
-            return np.asarray(self._model.encode_text(self._tokenizer(list(texts)), normalize=True))
+            tokens = self._tokenizer(list(texts)).to(self._device)
+            return np.asarray(self._model.encode_text(tokens, normalize=True).cpu())
 
     def embed(self, video: Path) -> Vectors:
         vectors, batch, taken = [], [], 0

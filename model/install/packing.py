@@ -37,10 +37,14 @@ class Pack:
 
 @dataclass(frozen=True)
 class Packed:
-    """`video` (frame tokens, D) goes to the places `slots`. `targets` follow the places `wanted`; -100 is padding."""
+    """`video` (frame tokens, D) is projected, and goes with `shift` added to the places `slots`.
+
+    `targets` follow the places `wanted`; -100 is padding.
+    """
 
     tokens: Tensor
     video: Tensor
+    shift: Tensor
     slots: Tensor
     sees: Tensor
     wanted: Tensor
@@ -83,8 +87,8 @@ def _within_context(video: str, turns: tuple[Turn, ...], config: Config, draw: R
     return [pack for half in halves for pack in _within_context(video, half, config, draw)]
 
 
-def lay_out(network: Network, pack: Pack, frames: Tensor) -> Packed:
-    """`frames` are the whole video's."""
+def lay_out(network: Network, pack: Pack, frames: Tensor, correction: Tensor) -> Packed:
+    """`frames` are the whole video's, and `correction` is its fold's (warm_start.py)."""
     config, vocabulary = network.config, network.vocabulary
     tree, nodes = Tree(len(pack.turns)), dict[tuple[int, Hashable], int]()
     video, slots, wanted, targets = [network.video_embeddings(frames[:0])], [], [], []
@@ -126,12 +130,35 @@ def lay_out(network: Network, pack: Pack, frames: Tensor) -> Packed:
         targets.append(vocabulary.end)
     for _ in range(-len(tree.tokens) % ROUND_TO):
         add(ROOT, vocabulary.end)
-    spare, device = -len(wanted) % ROUND_TO, network.names.device
+    spare, device, seen = -len(wanted) % ROUND_TO, network.names.device, torch.cat(video)
     return Packed(
         torch.tensor(tree.tokens, device=device),
-        torch.cat(video),
+        seen,
+        seen @ correction,
         torch.tensor(slots, dtype=torch.long, device=device),
         torch.from_numpy(tree.ancestry()).to(device),
         torch.tensor(wanted + [0] * spare, device=device),
         torch.tensor(targets + [-100] * spare, device=device),
+    )
+
+
+def in_passes(packs: Iterable[Packed], most_tokens: int) -> list[Packed]:
+    """Neighbours are joined while they fit. One that is longer by itself stays whole."""
+    passes: list[Packed] = []
+    for pack in packs:
+        fits = passes and len(passes[-1].tokens) + len(pack.tokens) <= most_tokens
+        passes.append(_joined(passes.pop(), pack) if fits else pack)
+    return passes
+
+
+def _joined(first: Packed, second: Packed) -> Packed:
+    """Two trees side by side: neither sees the other."""
+    return Packed(
+        torch.cat([first.tokens, second.tokens]),
+        torch.cat([first.video, second.video]),
+        torch.cat([first.shift, second.shift]),
+        torch.cat([first.slots, second.slots + len(first.tokens)]),
+        torch.block_diag(first.sees, second.sees),  # type: ignore[no-untyped-call]
+        torch.cat([first.wanted, second.wanted + len(first.tokens)]),
+        torch.cat([first.targets, second.targets]),
     )

@@ -19,12 +19,15 @@ from torch import Tensor, nn
 from model.install.config import Config, Schedule
 from model.install.dialogs import make_dialogs
 from model.install.network import Network, build_network
-from model.install.packing import Pack, Packed, lay_out, make_packs
+from model.install.packing import Pack, Packed, in_passes, lay_out, make_packs
 from model.install.paths import Paths
 from model.install.resuming import Position, fingerprint, progress_bytes, resume
 from model.install.warm_start import Footage, warm_start
 
-SAVE_SECONDS = 30.0
+# Progress is saved this often, unless that would take more than this share of the time: `paper`'s is 4 GB.
+SAVE_SECONDS, SAVE_SHARE = 30.0, 0.05
+# A GPU idles on a single short pack, so packs are joined up to this length. A CPU gains nothing by that.
+PASS_TOKENS = {"cuda": 3072}
 WARM_UP_SHARE = 0.04
 # A process may wait this long for another that is still encoding its videos.
 PATIENCE = timedelta(days=1)
@@ -63,12 +66,12 @@ class Objective(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, packed: Packed, correction: Tensor) -> Tensor:
-        return nn.functional.cross_entropy(self.logits(packed, correction), packed.targets, reduction="sum")
+    def forward(self, packed: Packed) -> Tensor:
+        return nn.functional.cross_entropy(self.logits(packed), packed.targets, reduction="sum")
 
-    def logits(self, packed: Packed, correction: Tensor) -> Tensor:
+    def logits(self, packed: Packed) -> Tensor:
         network, dtype = self.network, self.network.language_model.dtype
-        frame_tokens = network.projector(packed.video) + packed.video @ correction
+        frame_tokens = network.projector(packed.video) + packed.shift
         half = torch.autocast(packed.tokens.device.type, dtype, enabled=dtype != torch.float32)
         # peft would widen each layer's input for LoRA, only for autocast to narrow it again.
         with half, disable_input_dtype_casting(network):
@@ -98,7 +101,7 @@ class Trainer:
 
     def train(self, save: Callable[[bytes], None]) -> Iterator[Report]:
         """The first process passes `save` the contents of `progress`, after a first step and then now and again."""
-        schedule, processes, saved = self._schedule, self._accelerator.num_processes, -math.inf
+        schedule, processes, save_due = self._schedule, self._accelerator.num_processes, -math.inf
         size, packs_of = processes * math.ceil(schedule.batch / processes), lru_cache(1)(self._packs)
         epochs = max(schedule.epochs, math.ceil(schedule.least_steps * schedule.batch / len(packs_of(0))))
         for epoch in range(self.position.epoch, epochs):
@@ -113,9 +116,9 @@ class Trainer:
                     steps=self.position.steps + 1,
                     tokens=self.position.tokens + tokens,
                 )
-                if self._accelerator.is_main_process and time.monotonic() - saved > SAVE_SECONDS:
+                if self._accelerator.is_main_process and (began := time.monotonic()) >= save_due:
                     save(progress_bytes(self._fingerprint, self.position, self.network, self._optimizer))
-                    saved = time.monotonic()
+                    save_due = began + max(SAVE_SECONDS, (time.monotonic() - began) / SAVE_SHARE)
                 yield Report(self.position, done, loss)
 
     def _packs(self, epoch: int) -> list[Pack]:
@@ -124,18 +127,22 @@ class Trainer:
         dialogs = make_dialogs(self._lessons.paths, self._lessons.filmed, config.graph, seed)
         return make_packs(dialogs, config, self._schedule.pack_turns, Random(seed))
 
+    def _lay_out(self, pack: Pack) -> Packed:
+        frames, fold = self._lessons.footage(pack.video_id), self._lessons.paths.folds[pack.video_id]
+        seen = torch.as_tensor([] if frames is None else frames)
+        return lay_out(self.network, pack, seen, self._corrections[fold])
+
     def _step(self, batch: list[Pack], done: float) -> tuple[float, int]:
         """The mean loss and the tokens read. The rate warms up, then falls in a line to 0."""
-        accelerator, lessons = self._accelerator, self._lessons
+        accelerator = self._accelerator
         own = batch[accelerator.process_index :: accelerator.num_processes]
+        passes = in_passes(map(self._lay_out, own), PASS_TOKENS.get(accelerator.device.type, 0))
         # The processes' gradients are averaged, and every turn is to count the same.
         weight = accelerator.num_processes / sum(len(pack.turns) for pack in batch)
         totals = torch.zeros(3, device=accelerator.device)
-        for number, pack in enumerate(own, 1):
-            frames = lessons.footage(pack.video_id)
-            packed = lay_out(self.network, pack, torch.as_tensor([] if frames is None else frames))
-            with nullcontext() if number == len(own) else accelerator.no_sync(self._objective):
-                loss = self._objective(packed, self._corrections[lessons.paths.folds[pack.video_id]])
+        for packed in passes:
+            with nullcontext() if packed is passes[-1] else accelerator.no_sync(self._objective):
+                loss = self._objective(packed)
                 accelerator.backward(loss * weight)
             totals += totals.new_tensor([loss.item(), int((packed.targets >= 0).sum()), len(packed.tokens)])
         for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):

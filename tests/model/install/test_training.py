@@ -1,3 +1,4 @@
+import math
 from itertools import islice
 from random import Random
 
@@ -49,8 +50,9 @@ def test_a_packed_turn_gives_what_the_reloaded_model_gives_for_it_alone(config, 
     turns = [
         Turn(seconds, hint, question(k), named("pour")) for seconds in (None, 7, 12.5) for k in ("ar", "ap")
     ]
-    packed = lay_out(trainer.network, Pack("tea0", 2, tuple(turns)), frames)
-    together = Objective(trainer.network).logits(packed, torch.zeros(WIDTH, trainer.network.names.shape[1]))
+    no_correction = torch.zeros(WIDTH, trainer.network.names.shape[1])
+    packed = lay_out(trainer.network, Pack("tea0", 2, tuple(turns)), frames, no_correction)
+    together = Objective(trainer.network).logits(packed)
     network, alone, answers = reloaded(trainer.network, tmp_path), [], []
     for turn in turns:
         answer = network.vocabulary.encode(turn.answer)
@@ -63,6 +65,19 @@ def test_a_packed_turn_gives_what_the_reloaded_model_gives_for_it_alone(config, 
         answers += [*answer, network.vocabulary.end]
     assert packed.targets[packed.targets >= 0].tolist() == answers
     assert torch.allclose(together[: len(answers)], torch.cat(alone), atol=1e-3)
+
+
+def test_packs_joined_into_one_pass_teach_what_they_teach_apart(config, tmp_path, monkeypatch):
+    def losses():
+        trainer, passes = start(config, tmp_path, batch=12, pack_turns=1), []
+        trainer.network.projector.register_forward_hook(lambda *_: passes.append(1))
+        return [report.loss for report in islice(trainer.train(lambda _: None), 4)], len(passes)
+
+    apart, passes_apart = losses()
+    monkeypatch.setitem(training.PASS_TOKENS, "cpu", 600)
+    joined, passes_joined = losses()
+    assert joined == pytest.approx(apart, abs=1e-3)
+    assert passes_joined < passes_apart / 2
 
 
 def test_no_pack_sees_more_than_the_context_or_loses_a_turn(config):
@@ -87,6 +102,7 @@ def test_it_learns_to_name_the_task_and_steps_of_a_new_video(config, tmp_path):
 
 def test_a_resumed_training_ends_with_the_weights_of_an_unbroken_one(config, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(training, "SAVE_SHARE", math.inf)
     unbroken = start(config, tmp_path)
     steps = len(list(unbroken.train(lambda _: None)))
     list(islice(start(config, tmp_path).train((tmp_path / "progress").write_bytes), 4))
