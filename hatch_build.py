@@ -38,7 +38,13 @@ class WebLibraries(BuildHookInterface):
         for name in ("package.json", "package-lock.json"):
             shutil.copy(Path(self.root, "services/web", name), scratch)
         # The libraries are only copied, so PyPI's Node may be older than package.json's `engines`.
-        options = ["--no-engine-strict", "--loglevel=error", "--no-audit", "--no-fund", "--no-update-notifier"]
+        options = [
+            "--no-engine-strict",
+            "--loglevel=error",
+            "--no-audit",
+            "--no-fund",
+            "--no-update-notifier",
+        ]
         if npm(["ci", "--ignore-scripts", *options], cwd=scratch):
             raise RuntimeError(
                 "npm could not fetch the web app's libraries. To use a mirror, set NPM_CONFIG_REGISTRY."

@@ -107,7 +107,7 @@ def measure_speech(data: Path, encode: Encode, *, training: bool) -> None:
         even = (np.arange(len(case.texts)) + 0.5) / len(case.texts) * case.footage.duration_seconds
         guesses = even, middles[similarity.argmax(axis=1)], middles[kept_in_order(similarity)]
         for outcomes, peaks in zip(baselines.values(), guesses, strict=True):
-            outcomes += map(inside, peaks, case.truth)
+            outcomes += map(inside, peaks, case.truth, strict=True)
     for name, outcomes in baselines.items():
         show(name, outcomes)
     measure_changes(cases, lambda case, texts: align(case.footage, embed_steps(texts, encode)).placements, 1)
@@ -182,12 +182,14 @@ def measure_changes(cases: Sequence[Case], place: Place, draws: int) -> None:
     shuffled: list[bool] = []
     for case in [*cases] * draws:
         count = len(case.texts)
-        source, target = random.choice(count, 2, replace=False)
+        source, target = random.choice(count, 2, replace=False).tolist()
         texts = list(case.texts)
         texts.insert(target, texts.pop(source))
         moved.append(hits(place(case, texts)[target], case.truth[source]))
         order = random.permutation(count)
-        shuffled += map(hits, place(case, [case.texts[i] for i in order]), [case.truth[i] for i in order])
+        shuffled += map(
+            hits, place(case, [case.texts[i] for i in order]), [case.truth[i] for i in order], strict=True
+        )
         foreign = [text for other in cases if other.topic != case.topic for text in other.texts]
         texts = [*case.texts[:target], foreign[random.integers(len(foreign))], *case.texts[target:]]
         absent.append(place(case, texts)[target] is None)

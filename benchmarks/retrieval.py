@@ -53,7 +53,7 @@ def film_guides(data: Path, folder: Path) -> list[Item]:
                 container.metadata["comment"] = str(len(items))  # Two guides may share a photo.
                 stream = container.add_stream("ffv1", rate=1)
                 stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = image.width, image.height, "bgr0"
-                container.mux([*stream.encode(av.VideoFrame.from_image(image)), *stream.encode()])  # type: ignore[no-untyped-call]
+                container.mux([*stream.encode(av.VideoFrame.from_image(image)), *stream.encode()])
             items.append(Item(str(len(items)), captions.parent.name.replace("_", " "), photo["section"]))
     return items
 

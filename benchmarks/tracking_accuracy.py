@@ -103,7 +103,10 @@ def _measure_split(split: Split, embed: Embed, tally: Tally) -> None:
         return Followed(Repertoire(tasks, recogniser), {task.id: Routine(task) for task in tasks})
 
     whole = followed(split.tasks)
-    sources = {name: followed(list(map(make, split.tasks, split.recipes))) for name, make in SOURCES.items()}
+    sources = {
+        name: followed(list(map(make, split.tasks, split.recipes, strict=True)))
+        for name, make in SOURCES.items()
+    }
     baselines, planner = (
         Baselines(split.tasks, split.frames),
         GraphFreePlanner(split.tasks, split.frames, HORIZON),

@@ -41,10 +41,10 @@ class Cut:
     def middle_seconds(self) -> float:
         return (self.start_seconds + self.end_seconds) / 2
 
-    def overlap(self, other: "Cut") -> float:
+    def overlap(self, other: Cut) -> float:
         return max(0, min(self.end_seconds, other.end_seconds) - max(self.start_seconds, other.start_seconds))
 
-    def at(self, start_seconds: float, end_seconds: float) -> "Cut":
+    def at(self, start_seconds: float, end_seconds: float) -> Cut:
         return replace(
             self, start_seconds=round(float(start_seconds), 3), end_seconds=round(float(end_seconds), 3)
         )

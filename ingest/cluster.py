@@ -43,7 +43,7 @@ class _Worker:
 
 def extract_on_ray(
     orders: Iterable[Order], models: Models, settings: Settings, address: str, tick: Callable[[], None]
-) -> Generator[Future[Extract], None, None]:
+) -> Generator[Future[Extract]]:
     """A future for each order, in order. `tick` is called while it waits, and may raise to stop it."""
     if not (listed := list(orders)):
         return

@@ -26,7 +26,7 @@ from store.media import open_media, stated_seconds
 from store.room import need_room
 from store.stores import Stores
 
-Extractor = Callable[[Iterable[Order]], Generator[Future[Extract], None, None]]
+Extractor = Callable[[Iterable[Order]], Generator[Future[Extract]]]
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Examiner:
 
     def examine(
         self, sources: Sequence[VideoSource], given_task: str | None, extractor: Extractor
-    ) -> Generator[Video | None, None, None]:
+    ) -> Generator[Video | None]:
         """A video for each source, or None once its outcome says why not. `extractor` may work ahead."""
         plans, ahead = tee(self._plans(sources, given_task))
         with closing(extractor(plan.order for plan in ahead if plan and plan.order)) as extracts:

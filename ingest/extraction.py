@@ -74,7 +74,7 @@ def extract_all(
     models: Models,
     report: Callable[[Order, float], None],
     at_once: int = FILES_AT_ONCE,
-) -> Generator[Future[Extract], None, None]:
+) -> Generator[Future[Extract]]:
     """A future for each order, in order. `at_once` files are worked on, so that they share the encoder's batches.
 
     `report` is called from their threads. Close the generator to stop them.

@@ -93,7 +93,7 @@ class EncodedFrames:
         videos = (self._library.videos.get(video) for video in video_ids if not self.has(video))
         return [video for video in videos if video and video.content == "pixels" and self._config.encoder]
 
-    def encode(self, video: Video, encoder: "GridEncoder", report: Callable[[float], None]) -> None:
+    def encode(self, video: Video, encoder: GridEncoder, report: Callable[[float], None]) -> None:
         """`report` gets the seconds done. A video whose file is gone still teaches the order of its steps."""
         try:
             grids = np.concatenate(list(self._batches(self._library.pixels(video), encoder, report)))
@@ -106,7 +106,7 @@ class EncodedFrames:
             self._library.remove_arrays(video.id)
 
     def _batches(
-        self, path: Path, encoder: "GridEncoder", report: Callable[[float], None]
+        self, path: Path, encoder: GridEncoder, report: Callable[[float], None]
     ) -> Iterator[NDArray[np.float16]]:
         with open_media(path) as container:
             frames = iter(FrameSampler(container, 1 / self._config.frame_seconds, SHORT_SIDE))

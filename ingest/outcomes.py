@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def reading(path: Path, outcomes: list[Outcome]) -> Iterator[None]:
     try:
         yield
-    except (CancelledError, OutageError):
+    except CancelledError, OutageError:
         raise
     except Exception as error:
         if not isinstance(error, OSError | StepsightError):

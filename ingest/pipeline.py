@@ -130,7 +130,7 @@ class Ingestion:
             self._seconds_done[order.path] = seconds
             self._progress.report((done + sum(self._seconds_done.copy().values())) / total)
 
-        def extract(orders: Iterable[Order]) -> Generator[Future[Extract], None, None]:
+        def extract(orders: Iterable[Order]) -> Generator[Future[Extract]]:
             if address := self._request.ray:
                 from ingest.cluster import extract_on_ray
 

@@ -28,7 +28,7 @@ class GraphAdviser:
         return find_mistakes(routine, steps, finished), usual_order(routine, steps)
 
 
-def adviser_for(engine: Engine, models: Models, sight: "Sight | None" = None) -> Adviser:
+def adviser_for(engine: Engine, models: Models, sight: Sight | None = None) -> Adviser:
     """`sight` is what the model has seen of a run. Without one it goes by the steps alone."""
     if engine == Engine.GRAPH:
         return GraphAdviser()

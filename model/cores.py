@@ -13,7 +13,7 @@ def cores() -> int:
     """`OMP_NUM_THREADS` outranks the machine's count, as it does for PyTorch. Ray sets it for each worker."""
     if (given := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(given):
         return int(given)
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def give_way() -> None:

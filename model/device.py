@@ -27,7 +27,7 @@ def _has_gpu_driver() -> bool:
     return True
 
 
-def fast_dtype(device: "torch.device") -> "torch.dtype":
+def fast_dtype(device: torch.device) -> torch.dtype:
     """Half precision where the hardware computes in it; emulated, it is slower than fp32."""
     import torch
 

@@ -46,7 +46,7 @@ class Review:
 def track(repertoire: Repertoire, frames: Frames, task_id: str | None = None) -> Iterator[Estimate]:
     """What a tracker says after each frame of a video."""
     evidence = repertoire.recogniser.evidence(frames)
-    return map(Tracker(repertoire, task_id).weigh, frames.times.tolist(), evidence)
+    return map(Tracker(repertoire, task_id).weigh, frames.times.tolist(), evidence, strict=True)
 
 
 def review(repertoire: Repertoire, frames: Frames, task_id: str) -> Review:

@@ -34,7 +34,7 @@ class LocalMllm:
         self._worker, self._line = ThreadPoolExecutor(1, "mllm"), Line()
         self.most_frames = 1 if device.type == "cpu" else 4
 
-    def stream(self, prompt: str, frames: Sequence[Image]) -> Generator[str, None, None]:
+    def stream(self, prompt: str, frames: Sequence[Image]) -> Generator[str]:
         pieces: SimpleQueue[str | None] = SimpleQueue()
         message, reply = (
             Message("user", [*(Picture(frame.copy) for frame in frames), prompt]),

@@ -19,7 +19,7 @@ class Mllm(Protocol):
     def most_frames(self) -> int:
         """How many frames are worth their time in one prompt."""
 
-    def stream(self, prompt: str, frames: Sequence[Image]) -> Generator[str, None, None]:
+    def stream(self, prompt: str, frames: Sequence[Image]) -> Generator[str]:
         """The answer in pieces, greedily decoded. Closing the generator stops the model."""
 
 

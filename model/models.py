@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from core.encoders import CPU_DEFAULT, GPU_DEFAULT, canonical_encoder
 from core.settings import Settings
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from model.reranker import Reranker
     from model.transcriber import Transcriber
 
-T = TypeVar("T")
-
 
 class Models:
     def __init__(self, settings: Settings) -> None:
@@ -31,7 +29,7 @@ class Models:
         self._loading = threading.RLock()
         self.trained = Trained(settings.library, self.device, self._loading)
 
-    def device(self) -> "torch.device":
+    def device(self) -> torch.device:
         import torch
 
         return torch.device(device_name(self._settings.device))
@@ -40,8 +38,8 @@ class Models:
         on_gpu = device_name(self._settings.device).startswith("cuda")
         return canonical_encoder(GPU_DEFAULT if on_gpu else CPU_DEFAULT)
 
-    def frame_encoder(self, name: str) -> "FrameEncoder":
-        def load() -> "FrameEncoder":
+    def frame_encoder(self, name: str) -> FrameEncoder:
+        def load() -> FrameEncoder:
             from model.encoder import load_encoder
 
             return load_encoder(name, device_name(self._settings.device))
@@ -58,24 +56,24 @@ class Models:
     def voice_detector(self) -> VoiceDetector:
         return self._once("voice", VoiceDetector)
 
-    def transcriber(self) -> "Transcriber":
-        def load() -> "Transcriber":
+    def transcriber(self) -> Transcriber:
+        def load() -> Transcriber:
             from model.transcriber import Transcriber
 
             return Transcriber(transformers_folder(self._settings.transcriber), self.device())
 
         return self._once("transcriber", load)
 
-    def reranker(self) -> "Reranker":
-        def load() -> "Reranker":
+    def reranker(self) -> Reranker:
+        def load() -> Reranker:
             from model.reranker import load_reranker
 
             return load_reranker(self._settings.reranker)
 
         return self._once("reranker", load)
 
-    def mllm(self) -> "Mllm":
-        def load() -> "Mllm":
+    def mllm(self) -> Mllm:
+        def load() -> Mllm:
             name, url, key = self._settings.mllm, self._settings.mllm_url, self._settings.mllm_key
             if url:
                 from model.remote_mllm import RemoteMllm
@@ -88,7 +86,7 @@ class Models:
 
         return self._once("mllm", load)
 
-    def _once(self, key: str, load: Callable[[], T]) -> T:
+    def _once[T](self, key: str, load: Callable[[], T]) -> T:
         if key not in self._loaded:
             with self._loading:
                 if key not in self._loaded:

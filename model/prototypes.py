@@ -53,7 +53,7 @@ class Prototypes:
     scenes: Scenes
 
     def cosines(self, foregrounds: Vectors) -> Vectors:
-        return unit_rows(foregrounds @ self.whitening) @ self.basis.T @ self.looks.T
+        return np.asarray(unit_rows(foregrounds @ self.whitening) @ self.basis.T @ self.looks.T)
 
 
 @dataclass(frozen=True)

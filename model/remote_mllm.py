@@ -28,7 +28,7 @@ class RemoteMllm:
         self._model, self._timeout_seconds = model, timeout_seconds
         self._line, self._trial, self._stalled = Line(), threading.Lock(), False
 
-    def stream(self, prompt: str, frames: Sequence[Image]) -> Generator[str, None, None]:
+    def stream(self, prompt: str, frames: Sequence[Image]) -> Generator[str]:
         content: list[ChatCompletionContentPartParam] = [
             {"type": "image_url", "image_url": {"url": _data_url(frame)}} for frame in frames
         ]

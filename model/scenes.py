@@ -31,7 +31,7 @@ class Scenes:
     def bars(self, vectors: Vectors) -> Vectors:
         """(n, steps): the cosine that each step's prototypes must beat. Far below 0 for a familiar frame."""
         bars = np.minimum(STEEPNESS * (self.limits - vectors @ self.directions.T), MAX_BAR)
-        return np.repeat(bars, self.step_counts, axis=1)
+        return np.asarray(np.repeat(bars, self.step_counts, axis=1))
 
 
 def learn_scenes(video_means: Sequence[Sequence[Vectors]], step_counts: list[int], width: int) -> Scenes:

@@ -2,13 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 import numpy as np
 from PIL import ImageChops
 from PIL.Image import Image
-
-T = TypeVar("T")
 
 # In levels of 255, at the encoder's scale. A codec's noise on a still screen stays under the first; a typed
 # full stop at 1080p just passes it. The second catches a change that is faint but everywhere.
@@ -26,7 +23,7 @@ def alike(one: Image, other: Image) -> bool:
     return bool(difference.max() <= MOST_LEVELS and difference.mean() <= MOST_MEAN_LEVELS)
 
 
-class Stills(Generic[T]):
+class Stills[T]:
     """What `encode` gave for one stream's latest pictures.
 
     A frame is compared with those that were encoded, not with the frame before, so slow change adds up.

@@ -27,7 +27,7 @@ class Match(NamedTuple):
     step: str | None = None
     text: str | None = None
 
-    def coincides(self, other: "Match") -> bool:
+    def coincides(self, other: Match) -> bool:
         shared = min(self.end, other.end) - max(self.start, other.start)
         return shared >= SAME_MOMENT_SHARE * min(self.end - self.start, other.end - other.start)
 

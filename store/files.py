@@ -8,13 +8,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Generic, TypeVar
+from typing import IO
 
 from pydantic import BaseModel, ValidationError
 
 from core.errors import OutageError, UnavailableError
 
-R = TypeVar("R", bound=BaseModel)
 ID = re.compile(r"[0-9a-z]{1,64}")
 DRAFTS = ".*.part"
 
@@ -59,7 +58,7 @@ def write_record(path: Path, record: BaseModel, mode: int = 0o666) -> None:
         file.write(record.model_dump_json(exclude_none=True).encode())
 
 
-def read_record(path: Path, kind: type[R]) -> R | None:
+def read_record[R: BaseModel](path: Path, kind: type[R]) -> R | None:
     try:
         return kind.model_validate_json(path.read_bytes())
     except FileNotFoundError:
@@ -71,7 +70,7 @@ def read_record(path: Path, kind: type[R]) -> R | None:
         ) from error
 
 
-class Shelf(Generic[R]):
+class Shelf[R: BaseModel]:
     """A folder of records of one kind, a JSON file each."""
 
     def __init__(self, folder: Path, kind: type[R]) -> None:

@@ -10,10 +10,10 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
+from pydantic import BaseModel
 
 from core.errors import ConflictError, NotFoundError
 from core.jobs import Job, Ticket
@@ -21,14 +21,13 @@ from core.names import short_hash
 from core.records import Corrections, Document, Frames, Inference, Record, StoredFile, Vectors, Video
 from core.reports import Report
 from store.changes import Change, Revision
-from store.files import R, Shelf, read_record, replacing, write_record
+from store.files import Shelf, read_record, replacing, write_record
 
 log = logging.getLogger(__name__)
 
 FORMAT = 1
 # What reading a damaged .npz raises.
 DAMAGE = (KeyError, ValueError, EOFError, BadZipFile)
-M = TypeVar("M", Video, Document)
 
 
 class Manifest(Record):
@@ -114,7 +113,7 @@ class Library:
         for file in change.erased.values():
             self.remove_upload(file)
 
-    def _store(self, shelf: Shelf[M], records: Mapping[str, M | None]) -> None:
+    def _store[M: (Video, Document)](self, shelf: Shelf[M], records: Mapping[str, M | None]) -> None:
         for record_id, record in records.items():
             if record is None:
                 shelf.remove(record_id)
@@ -184,7 +183,7 @@ class Library:
                         np.savez(file, keys=keys, vectors=vectors)
         return vectors.astype(np.float32)
 
-    def worked_out(self, owner: str, kind: type[R]) -> Shelf[R]:
+    def worked_out[R: BaseModel](self, owner: str, kind: type[R]) -> Shelf[R]:
         """Results that can be worked out again. They lie with the arrays of `owner`, and go when those do."""
         return Shelf(self.arrays / owner, kind)
 

@@ -5,12 +5,10 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import TypeVar
 
 from core.errors import OutageError
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 # After this long without any answer, the server is asked on a new connection whether it is there.
 QUIET_SECONDS = 1.0
@@ -33,7 +31,7 @@ class Line:
         self._is_down = False
         self._asked = self._answered = 0.0
 
-    def call(self, work: Callable[[], T]) -> T:
+    def call[T](self, work: Callable[[], T]) -> T:
         """`work` must be safe to repeat: after a fault, it is tried once more on a new connection."""
         if self._is_down:
             self._check()
@@ -45,7 +43,7 @@ class Line:
             raise OutageError(self._message) from running.exception()
         return running.result()
 
-    def _attempt(self, work: Callable[[], T]) -> Future[T]:
+    def _attempt[T](self, work: Callable[[], T]) -> Future[T]:
         running = in_background(work)
         while not wait([running], QUIET_SECONDS).done:
             if time.monotonic() - self._answered > QUIET_SECONDS:
@@ -54,7 +52,7 @@ class Line:
             self._answered = time.monotonic()
         return running
 
-    def _check(self, unless: Future[T] | None = None) -> None:
+    def _check[T](self, unless: Future[T] | None = None) -> None:
         """Callers share one probe. Once the server is known to be down, they hardly wait for it."""
         with self._lock:
             # A probe that got lost with the server must not keep it down once it is back.
@@ -75,11 +73,11 @@ class Line:
         self._reconnect()
         self._is_down, self._answered = False, time.monotonic()
 
-    def _failed(self, ended: Future[T]) -> bool:
+    def _failed[T](self, ended: Future[T]) -> bool:
         return (error := ended.exception()) is not None and self._is_fault(error)
 
 
-def in_background(work: Callable[[], T]) -> Future[T]:
+def in_background[T](work: Callable[[], T]) -> Future[T]:
     """Not in a pool: a thread that waits on a silent server must not hold up other calls, or the exit."""
     future: Future[T] = Future()
 

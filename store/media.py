@@ -85,7 +85,7 @@ def upright(frame: av.VideoFrame, stream: VideoStream, short_side: int | None = 
     check_picture(width, height)
     scale = min(1.0, short_side / min(width, height)) if short_side else 1.0
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    image: Image.Image = frame.to_image(width=size[0], height=size[1], interpolation="BICUBIC", threads=1)  # type: ignore[no-untyped-call]
+    image: Image.Image = frame.to_image(width=size[0], height=size[1], interpolation="BICUBIC", threads=1)
     image = standard_range(image, frame.color_trc)
     if (display := frame.side_data.get("DISPLAYMATRIX")) is None:
         return image
@@ -98,7 +98,7 @@ def upright(frame: av.VideoFrame, stream: VideoStream, short_side: int | None = 
     return image.transpose(Image.Transpose.FLIP_TOP_BOTTOM) if d < 0 else image
 
 
-def decoded(packet: "av.Packet[Any]") -> list[Any]:
+def decoded(packet: av.Packet[Any]) -> list[Any]:
     """The packet's frames. As in a player, a damaged packet costs its frames and not the video."""
     # Theora repeats a frame with an empty packet. Only the last packet, which has no time, ends the stream.
     if packet.size or (packet.pts is None and packet.dts is None):
@@ -165,13 +165,13 @@ class FrameSampler:
             raise BadInputError(f"The file is cut short: it ends after {self.seconds:.0f} of {stated:.0f} s.")
         yield shown, self.seconds
 
-    def _packets(self) -> Iterator["av.Packet[Any]"]:
+    def _packets(self) -> Iterator[av.Packet[Any]]:
         for packet in self._container.demux():
             stamp = packet.dts if packet.pts is None else packet.pts
             if stamp is not None and packet.time_base:
                 end = float((stamp + (packet.duration or 0)) * packet.time_base) - self._origin
                 self.seconds = max(self.seconds, end)
-            if packet.stream.index == self._stream.index:
+            if packet.stream_index == self._stream.index:
                 yield packet
 
 

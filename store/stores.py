@@ -4,7 +4,6 @@ import threading
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import TypeVar
 
 from core.encoders import PRECOMPUTED
 from core.errors import ConflictError, NotFoundError
@@ -18,8 +17,6 @@ from store.engines import open_graph, open_vectors
 from store.graph.store import GraphStore, TaskEntry
 from store.library import Library
 from store.vectors.store import VectorStore
-
-M = TypeVar("M", Video, Document)
 
 
 @dataclass(frozen=True)
@@ -127,7 +124,7 @@ def _names(reference: str) -> set[str]:
     return {reference, video_name(reference), last, video_name(last), last.rpartition(".")[0] or last}
 
 
-def _only(kind: str, reference: str, candidates: list[M]) -> M:
+def _only[M: (Video, Document)](kind: str, reference: str, candidates: list[M]) -> M:
     task, _, last = reference.rpartition("/")
 
     def spellings(candidate: M) -> set[str]:

@@ -33,8 +33,8 @@ class Role:
 
 
 def thinned(
-    packets: Iterable["av.Packet[Any]"], stream: VideoStream, is_wanted: Callable[[float, float], bool]
-) -> Iterator["av.Packet[Any]"]:
+    packets: Iterable[av.Packet[Any]], stream: VideoStream, is_wanted: Callable[[float, float], bool]
+) -> Iterator[av.Packet[Any]]:
     """`is_wanted` gets the timestamps, in seconds, between which a frame is on show. The first and last always are."""
     role_of, tick = _role_reader(stream), stream.time_base
     if role_of is None or not tick:
@@ -69,7 +69,7 @@ def thinned(
             held.append(packet)
 
 
-def _role_reader(stream: VideoStream) -> Callable[["av.Packet[Any]"], Role] | None:
+def _role_reader(stream: VideoStream) -> Callable[[av.Packet[Any]], Role] | None:
     """None where it is not known what can be left out. An interlaced frame may be two packets."""
     codec, extradata = stream.cctx.codec.canonical_name, stream.cctx.extradata or b""
     timed = TIMED_CONTAINERS.intersection(stream.container.format.name.split(","))

@@ -33,7 +33,7 @@ def docker_runs():
 
     try:
         return DockerClient().client.ping()
-    except (DockerException, OSError):
+    except DockerException, OSError:
         return False
 
 

@@ -45,7 +45,7 @@ class Client:
         self._http = httpx2.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False)
         self._uploads: deque[str] = deque()
 
-    def work(self, turn: "Turn", stop: threading.Event) -> None:
+    def work(self, turn: Turn, stop: threading.Event) -> None:
         """At least one turn."""
         with self._http:
             while True:
@@ -184,6 +184,6 @@ def _video(pictures: list[Image]) -> bytes:
         stream = container.add_stream("libx264", rate=1, options={"preset": "ultrafast"})
         stream.cctx.width, stream.cctx.height = (side - side % 2 for side in pictures[0].size)
         for picture in pictures:
-            container.mux(stream.encode(av.VideoFrame.from_image(picture)))  # type: ignore[no-untyped-call]
+            container.mux(stream.encode(av.VideoFrame.from_image(picture)))
         container.mux(stream.encode())
     return file.getvalue()

@@ -59,7 +59,7 @@ class _EdgeClient(QdrantClient):
         self._stores = stores
 
     def query_points(self, *_: Any, query: list[float], limit: int, **__: Any) -> QueryResponse:  # type: ignore[override]
-        hits = self._stores.vectors.search("texts", np.array(query), limit, WHERE)
+        hits = self._stores.vectors.search("texts", np.array(query, np.float32), limit, WHERE)
         index = self._stores.graph.engine.index_id
         points = [
             ScoredPoint(

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -36,9 +37,9 @@ def measure(bench: Bench) -> Iterator[Comparison]:
         "1080p 10-bit HEVC": [full_hd(bench, "libx265", "yuv420p10le")],
     }
     for kind, videos in kinds.items():
-        plain = per_second(lambda video=videos[-1]: len(script.embed(video)))
+        plain = per_second(partial(embed_plainly, videos[-1], script))
         for what, given in ("one video", videos[-1:]), (f"{VIDEOS} videos", [*islice(cycle(videos), VIDEOS)]):
-            own = per_second(lambda given=given: embed(given, name, models))
+            own = per_second(partial(embed, given, name, models))
             yield Comparison(f"From files, {kind}, {what}", own, "frames/s", SCRIPT, plain, "", True)
 
 
@@ -58,7 +59,9 @@ def encoding(encoder: FrameEncoder, script: PlainScript, frames: list[Image]) ->
     rate = per_second(lambda: own(FRAMES))
     yield Comparison("Encoding decoded frames", rate, "frames/s", SCRIPT, per_second(plain), "", True)
     yield Comparison("The same", rate, "frames/s", "the card's limit", card_flops() / frame_flops(), "", True)
-    yield Comparison(f"Its worst cosine to fp32 on {len(frames)} frames, less than 1 by", 1 - cosines.min(), "")
+    yield Comparison(
+        f"Its worst cosine to fp32 on {len(frames)} frames, less than 1 by", float(1 - cosines.min()), ""
+    )
     alone, plain_alone = median_ms(([frame] for frame in frames), encoder.encode_images, script.encode_images)
     yield Comparison("A lone live frame", alone, "ms", SCRIPT, plain_alone)
 
@@ -67,6 +70,10 @@ def embed(videos: list[Path], encoder: str, models: Models) -> int:
     orders = (Order(video, encoder, 1.0, listen=False) for video in videos)
     extracts = (future.result() for future in extract_all(orders, models, lambda *_: None))
     return sum(len(extract.frames.times) for extract in extracts if extract.frames)
+
+
+def embed_plainly(video: Path, script: PlainScript) -> int:
+    return len(script.embed(video))
 
 
 def per_second(count: Callable[[], int]) -> float:

@@ -48,7 +48,8 @@ def measure(bench: Bench) -> Iterator[Comparison]:
     mistral = write_mistral(bench.scratch / "mistral", texts, DEVICE)
     config = PRESET.config.model_copy(update={"language_model": mistral, "encoder": name})
     yield from training(config, lessons, bench.scratch / "model")
-    yield from following(bench.scratch / "model", encoder, task, frames_of(folder / "take010.mp4", 1, SHORT_SIDE))
+    images = frames_of(folder / "take010.mp4", 1, SHORT_SIDE)
+    yield from following(bench.scratch / "model", encoder, task, images)
 
 
 def handwash_lessons(folder: Path, encoder: GridEncoder) -> tuple[Task, Lessons]:
@@ -56,9 +57,12 @@ def handwash_lessons(folder: Path, encoder: GridEncoder) -> tuple[Task, Lessons]
     videos, grids, frames = [], {}, {}
     for take in read_steps_table(folder / "steps.csv")[:TRAINING_TAKES]:
         name, images = take.video, frames_of(folder / take.video, 1, SHORT_SIDE)
-        grids[name] = torch.cat([encoder.encode(batch) for batch in batched(images, BATCH_FRAMES)]).half().numpy()
+        batches = batched(images, BATCH_FRAMES, strict=False)
+        grids[name] = torch.cat([encoder.encode(batch) for batch in batches]).half().numpy()
         frames[name] = Frames(np.arange(len(images), dtype=float), unit_rows(grids[name][:, 0].astype(float)))
-        videos.append(Video(id=name, name=name, task=take.task, duration_seconds=len(images), segments=take.segments))
+        videos.append(
+            Video(id=name, name=name, task=take.task, duration_seconds=len(images), segments=take.segments)
+        )
     task = gather_task(videos)
     paths = Paths([task], frames.get, lambda names: np.eye(len(names), dtype=np.float32))
     return task, Lessons(paths, grids.get, grids.__contains__)
@@ -79,7 +83,9 @@ def training(config: Config, lessons: Lessons, checkpoint: Path) -> Iterator[Com
     checkpoint.write_bytes(checkpoint_bytes(trainer.network))
 
 
-def following(checkpoint: Path, encoder: GridEncoder, task: Task, images: list[Image]) -> Iterator[Comparison]:
+def following(
+    checkpoint: Path, encoder: GridEncoder, task: Task, images: list[Image]
+) -> Iterator[Comparison]:
     """Each frame is encoded, read, and asked for its step. The plan is asked whenever the path moves on."""
     forget_memory()
     network = load_checkpoint(checkpoint, torch.device(DEVICE))

@@ -40,8 +40,8 @@ class PlainScript:
         vectors, batch, taken = [], [], 0
         with av.open(str(video)) as container:
             for frame in container.decode(video=0):
-                if frame.time >= taken:
-                    batch.append(frame.to_image())  # type: ignore[no-untyped-call]
+                if (frame.time or 0) >= taken:
+                    batch.append(frame.to_image())
                     taken += 1
                 if len(batch) == BATCH_SIZE:
                     vectors.append(self.encode_images(batch))

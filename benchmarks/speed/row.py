@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from statistics import median
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Comparison:
         return f"{gain:.1f}x better" if gain >= 1 else f"{1 / gain:.1f}x worse"
 
 
-def median_ms(inputs: Iterable[T], *calls: Callable[[T], object]) -> list[float]:
+def median_ms[T](inputs: Iterable[T], *calls: Callable[[T], object]) -> list[float]:
     """Each call's median time. They take turns at each input, so that a busy moment slows them alike."""
     times: list[list[float]] = [[] for _ in calls]
     for given in inputs:

@@ -8,7 +8,7 @@ from typing import Any
 import open_clip
 import torch
 from safetensors.torch import save_model
-from tokenizers.implementations import ByteLevelBPETokenizer
+from tokenizers.implementations.byte_level_bpe import ByteLevelBPETokenizer
 from transformers import AutoModelForCausalLM, MistralConfig, PreTrainedTokenizerFast
 
 MISTRAL_7B: dict[str, Any] = {
@@ -33,10 +33,10 @@ def write_encoder(folder: Path, config: dict[str, Any], device: str) -> str:
 
 def write_mistral(folder: Path, texts: Iterable[str], device: str) -> str:
     """Its tokenizer is learned from `texts`, and has a token for each of their words, numbers and marks."""
-    words = ByteLevelBPETokenizer()
-    words.train_from_iterator(list(texts), min_frequency=1, special_tokens=["<s>", "</s>"], show_progress=False)
-    PreTrainedTokenizerFast(tokenizer_object=words._tokenizer, bos_token="<s>", eos_token="</s>").save_pretrained(folder)
+    words, marks = ByteLevelBPETokenizer(), {"bos_token": "<s>", "eos_token": "</s>"}
+    words.train_from_iterator(iter(texts), special_tokens=[*marks.values()], show_progress=False)
+    PreTrainedTokenizerFast(tokenizer_object=words._tokenizer, **marks).save_pretrained(folder)  # type: ignore[no-untyped-call]
     with torch.device(device):
-        model = AutoModelForCausalLM.from_config(MistralConfig(**MISTRAL_7B), dtype=torch.bfloat16)
+        model = AutoModelForCausalLM.from_config(MistralConfig(**MISTRAL_7B), dtype=torch.bfloat16)  # type: ignore[no-untyped-call]
     model.save_pretrained(folder)
     return str(folder)

@@ -148,7 +148,7 @@ def embedded_captions(path: Path) -> tuple[Utterance, ...]:
         )
 
 
-def _packet_cues(track: SubtitleStream, packet: "av.Packet[Any]", origin: float) -> Iterator[Cue]:
+def _packet_cues(track: SubtitleStream, packet: av.Packet[Any], origin: float) -> Iterator[Cue]:
     if packet.pts is None or not packet.time_base:
         return
     start = float(packet.pts * packet.time_base) - origin

@@ -16,12 +16,11 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from core import limits
 from core.errors import BadInputError, StepsightError, TooLargeError
 
-T = TypeVar("T")
 IDLE_SECONDS = 30.0
 
 
@@ -44,7 +43,7 @@ class _Reader:
                 pickle.dump((read, path.absolute(), seconds, limits.MAX_READING_BYTES), process.stdin)
                 process.stdin.flush()
                 result = pickle.load(process.stdout)
-            except (EOFError, OSError, pickle.UnpicklingError):
+            except EOFError, OSError, pickle.UnpicklingError:
                 result = _cause_of_death(process.wait(), seconds)
             except BaseException:
                 self.stop()  # Its answer would otherwise be taken for the next file's.
@@ -61,7 +60,7 @@ class _Reader:
                 with suppress(BrokenPipeError), process:
                     process.kill()
 
-    def _started(self) -> "subprocess.Popen[bytes]":
+    def _started(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
             self.stop()
             self._process = subprocess.Popen(
@@ -84,7 +83,7 @@ _READER = _Reader()
 atexit.register(_READER.kill)
 
 
-def confined(read: Callable[[Path], T], path: Path) -> T:
+def confined[T](read: Callable[[Path], T], path: Path) -> T:
     """`read(path)`. `read` must be importable by its name."""
     result: T | Exception = _READER.call(read, path)
     if isinstance(result, Exception):

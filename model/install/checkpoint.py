@@ -31,7 +31,7 @@ def checkpoint_in(library: Path) -> Path:
     return library / "models" / "mllm.safetensors"
 
 
-def checkpoint_bytes(network: "Network") -> bytes:
+def checkpoint_bytes(network: Network) -> bytes:
     import safetensors.torch
 
     # The graphs need the videos' steps, but not which videos those were.
@@ -58,7 +58,7 @@ def read_header(path: Path) -> Header:
     raise _unusable(path)
 
 
-def load_checkpoint(path: Path, device: "torch.device") -> "Network":
+def load_checkpoint(path: Path, device: torch.device) -> Network:
     """Ready to answer: see `Network.settle`."""
     from safetensors.torch import load_file
 

@@ -2,11 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 from core.engines import Engine
-
-K = TypeVar("K")
 
 # Neither side can rule a candidate out alone.
 DOUBT = 1e-4
@@ -25,7 +22,7 @@ class Weights:
 WEIGHTS = {Engine.MODEL: Weights(1, 1, 1, 1), Engine.BOTH: Weights(task=0.3, step=0.3, next=0.5, order=0.3)}
 
 
-def fuse(tracker: Mapping[K, float], model: Mapping[K, float], weight: float) -> dict[K, float]:
+def fuse[K](tracker: Mapping[K, float], model: Mapping[K, float], weight: float) -> dict[K, float]:
     """p ∝ tracker ** (1 - weight) * model ** weight, over the model's candidates. At 1 it is the model alone."""
     product = {
         key: (tracker.get(key, 0.0) + DOUBT) ** (1 - weight) * (chance + DOUBT) ** weight
@@ -35,5 +32,5 @@ def fuse(tracker: Mapping[K, float], model: Mapping[K, float], weight: float) ->
     return {key: value / total for key, value in product.items()}
 
 
-def likeliest(chances: Mapping[K, float]) -> K:
+def likeliest[K](chances: Mapping[K, float]) -> K:
     return max(chances, key=chances.__getitem__)

@@ -27,7 +27,7 @@ class Memory:
     def __len__(self) -> int:
         return self.layers[0][0].shape[2] if self.layers else 0
 
-    def first(self, tokens: int) -> "Memory":
+    def first(self, tokens: int) -> Memory:
         """As it was when it had read so many tokens."""
         layers = tuple((keys[:, :, :tokens], values[:, :, :tokens]) for keys, values in self.layers)
         return Memory(self.language_model, layers if tokens else ())
@@ -38,7 +38,7 @@ class Memory:
             embedded: Tensor = table(torch.tensor(tokens, dtype=torch.long, device=table.weight.device))
         return embedded
 
-    def choose(self, inputs: Tensor, candidates: Sequence[Sequence[int]]) -> tuple[Floats, "Memory"]:
+    def choose(self, inputs: Tensor, candidates: Sequence[Sequence[int]]) -> tuple[Floats, Memory]:
         """The chance of each candidate as the words after `inputs`, and the memory with `inputs` read.
 
         These are the chances under decoding that allows only the candidates' tokens. One pass gives them all:
@@ -89,7 +89,7 @@ class Memory:
         return np.asarray((logits if head.bias is None else logits + head.bias[tokens]).cpu().numpy(), float)
 
     @torch.inference_mode()
-    def _forward(self, inputs: Tensor, **attention: Tensor) -> tuple[Tensor, "Memory"]:
+    def _forward(self, inputs: Tensor, **attention: Tensor) -> tuple[Tensor, Memory]:
         cache = DynamicCache(self.layers)
         read = self.language_model.get_decoder()(
             inputs_embeds=inputs[None], cache=cache, use_cache=True, **attention

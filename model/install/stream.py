@@ -1,15 +1,12 @@
 """The frames of one run in the model's KV cache, and questions about them."""
 
 from collections.abc import Iterator, Mapping
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 from model.install.memory import Memory
 from model.install.network import Network
-
-K = TypeVar("K")
 
 
 class Sight:
@@ -26,7 +23,7 @@ class Sight:
         """In tokens."""
         return len(self.held[0]) + len(self.held[1]) + len(self._open_clip)
 
-    def choose(self, text: str, answers: Mapping[K, str]) -> tuple[dict[K, float], "Sight"]:
+    def choose[K](self, text: str, answers: Mapping[K, str]) -> tuple[dict[K, float], Sight]:
         """The chance of each answer to `text`, and a sight in which the next words go on from `text`."""
         (memory, unread), vocabulary = self.held, self.network.vocabulary
         candidates = [[*vocabulary.encode(answer), vocabulary.end] for answer in answers.values()]

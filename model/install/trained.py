@@ -20,7 +20,7 @@ class Trained:
     def __init__(
         self,
         library: Path,
-        device: Callable[[], "torch.device"],
+        device: Callable[[], torch.device],
         loading: AbstractContextManager[object],
         checkpoint: Path | None = None,
     ) -> None:
@@ -29,7 +29,7 @@ class Trained:
         self._network: tuple[tuple[int, int], Network] | None = None
         self._encoders: dict[str, GridEncoder] = {}
 
-    def network(self) -> "Network":
+    def network(self) -> Network:
         from model.install.checkpoint import checkpoint_in, load_checkpoint
 
         path = self._checkpoint or checkpoint_in(self._library)
@@ -50,7 +50,7 @@ class Trained:
                 loaded = self._network
         return loaded[1]
 
-    def encoder(self, name: str) -> "GridEncoder":
+    def encoder(self, name: str) -> GridEncoder:
         if name not in self._encoders:
             from model.install.encoder import load_encoder
 

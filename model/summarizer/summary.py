@@ -80,7 +80,7 @@ def _outside(stretches: Sequence[Cut], steps: Sequence[Cut]) -> list[Cut]:
     ends = [*(step.start_seconds for step in steps), stretches[-1].end_seconds]
     return [
         gap.at(max(gap.start_seconds, stretch.start_seconds), min(gap.end_seconds, stretch.end_seconds))
-        for gap in map(Cut, starts, ends)
+        for gap in map(Cut, starts, ends, strict=True)
         for stretch in stretches
         if stretch.overlap(gap) >= min(CUT_SECONDS, stretch.seconds)
     ]

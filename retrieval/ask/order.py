@@ -34,7 +34,7 @@ class OrderAnswers:
             order for procedure in procedures if procedure.approved for order in procedure.orders
         ]
 
-    def about(self, context: GraphContext) -> "OrderAnswers":
+    def about(self, context: GraphContext) -> OrderAnswers:
         """For another step of the same graph, with nothing looked up again."""
         moved = copy(self)
         moved.context = context

@@ -33,7 +33,7 @@ class Frame:
 class Embedder:
     """Embeds one stream's frames. A still screen is encoded once."""
 
-    def __init__(self, knowledge: "Knowledge", models: Models) -> None:
+    def __init__(self, knowledge: Knowledge, models: Models) -> None:
         self.dimensions = knowledge.repertoire.recogniser.dimensions
         self._encoder = models.frame_encoder(knowledge.encoder) if knowledge.encoder else None
         self.image_size = self._encoder.image_size if self._encoder else None
@@ -52,12 +52,12 @@ class Embedder:
         scale = min(1.0, self.image_size / min(image.size))
         return self._stills.encoded(image.resize((round(image.width * scale), round(image.height * scale))))
 
-    def _encode(self, image: "Image") -> Vectors:
+    def _encode(self, image: Image) -> Vectors:
         assert self._encoder
         return np.asarray(self._encoder.encode_images([image])[0])
 
 
-def open_image(content: bytes, short_side: int) -> "Image":
+def open_image(content: bytes, short_side: int) -> Image:
     """Upright, in RGB. A large JPEG is decoded at no more than it takes to keep `short_side` pixels."""
     import PIL.Image
     from PIL.ImageOps import exif_transpose

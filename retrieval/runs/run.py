@@ -44,7 +44,7 @@ class Situation:
     routine: Routine | None = None
     image: bytes | None = None
     ended: bool = False
-    sight: "Sight | None" = None
+    sight: Sight | None = None
 
 
 class Run:

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import TypeVar
 
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -13,7 +12,6 @@ from prometheus_client.registry import Collector
 from services.application import Application
 
 router = APIRouter(tags=["Health"])
-Labels = TypeVar("Labels", bound=tuple[str, ...])
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
@@ -64,7 +62,9 @@ def _gauge(name: str, description: str, value: float) -> Metric:
     return GaugeMetricFamily(f"stepsight_{name}", description, value)
 
 
-def _counter(name: str, description: str, labels: Sequence[str], counts: Mapping[Labels, int]) -> Metric:
+def _counter[Labels: tuple[str, ...]](
+    name: str, description: str, labels: Sequence[str], counts: Mapping[Labels, int]
+) -> Metric:
     family = CounterMetricFamily(f"stepsight_{name}", description, labels=labels)
     for values, count in counts.items():
         family.add_metric(values, count)

@@ -34,7 +34,7 @@ class TimedStep(Body):
     end: VideoSeconds
 
     @model_validator(mode="after")
-    def _runs_forward(self) -> "TimedStep":
+    def _runs_forward(self) -> TimedStep:
         if self.end < self.start:
             raise ValueError("ends before it starts")
         return self

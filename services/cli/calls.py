@@ -17,7 +17,7 @@ CHUNK_BYTES = 2**16
 class Reply:
     """A body as it arrives."""
 
-    def __init__(self, response: "HTTPResponse", url: str) -> None:
+    def __init__(self, response: HTTPResponse, url: str) -> None:
         self._response, self._url = response, url
 
     def iter_bytes(self) -> Iterator[bytes]:
@@ -91,7 +91,7 @@ class Client:
                 raise _refusal(response.status, reply.read(), self.url)
             yield reply
 
-    def _connection(self) -> "HTTPConnection":
+    def _connection(self) -> HTTPConnection:
         import ssl
         from http.client import HTTPConnection, HTTPSConnection
 
@@ -116,7 +116,7 @@ def _encoded(body: Any) -> bytes:
 def _refusal(status: int, body: bytes, url: str) -> StepsightError:
     try:
         detail = json.loads(body)["detail"]
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return UnavailableError(
             f"The server that holds the library, at {url}, answered with status {status}."
         )

@@ -50,7 +50,7 @@ def library_folder(library: Path | None) -> Path:
     return library.expanduser().absolute()
 
 
-def take(folder: Path) -> "FileLock | None":
+def take(folder: Path) -> FileLock | None:
     from services.holding import ADDRESS, take_library
 
     # The check is slow to import, and a server that holds the library has made it.
@@ -61,7 +61,7 @@ def take(folder: Path) -> "FileLock | None":
     return take_library(folder)
 
 
-def load_settings(folder: Path, **options: Any) -> "Settings":
+def load_settings(folder: Path, **options: Any) -> Settings:
     """Options that were given outrank the environment."""
     from pydantic import ValidationError
 

@@ -79,7 +79,7 @@ def _holds_records(folder: Path) -> bool:
         return (folder / "revision.json").exists()
     try:
         check_folder(folder)
-    except (StepsightError, OSError):
+    except StepsightError, OSError:
         return False
     return True
 

@@ -35,7 +35,7 @@ class Sketch(NamedTuple):
     exact: int
     rough: tuple[float, ...]
 
-    def matches(self, other: "Sketch") -> bool:
+    def matches(self, other: Sketch) -> bool:
         return self.exact == other.exact and all(
             abs(a - b) <= 1 for a, b in zip(self.rough, other.rough, strict=True)
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel
 
 from core.errors import StepsightError
 from core.jobs import Job, Ticket
@@ -13,7 +14,7 @@ from core.reports import Report
 from services.doctor.findings import Check, Finding, checked, counted, fault, warning
 from services.doctor.surroundings import is_whole_model
 from store.changes import Revision
-from store.files import R, Shelf, read_record
+from store.files import Shelf, read_record
 from store.library import Manifest
 
 RESTORE = "Restore it from a backup, or"
@@ -54,7 +55,7 @@ class Survey:
         summary = f"{counted(len(self.videos), 'video')}, {counted(len(self.documents), 'document')}"
         return checked("library", summary, self.findings)
 
-    def read(self, name: str, kind: type[R]) -> R | None:
+    def read[R: BaseModel](self, name: str, kind: type[R]) -> R | None:
         try:
             return read_record(self.folder / name, kind)
         except StepsightError:
@@ -64,7 +65,7 @@ class Survey:
             self.findings.append(_unreadable(name, error))
         return None
 
-    def shelf(self, name: str, kind: type[R]) -> dict[str, R]:
+    def shelf[R: BaseModel](self, name: str, kind: type[R]) -> dict[str, R]:
         found = {key: self.read(f"{name}/{key}.json", kind) for key in Shelf(self.folder / name, kind).ids()}
         return {key: record for key, record in found.items() if record}
 

@@ -59,7 +59,7 @@ def _weights(role: str, name: str) -> Iterator[Finding]:
             name if is_folder else snapshot_download(name, allow_patterns=[], local_files_only=True)
         )
         files = [path for kind in ("safetensors", "onnx") for path in folder.rglob(f"*.{kind}")]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         files = []
     if is_folder and not files:
         yield fault(f"The {role} has no weights in {name}.", "Put the model back, or name another.")
@@ -100,9 +100,9 @@ def _remote_mllm(settings: Settings, url: str) -> Iterator[Finding]:
             f"The MLLM server answered {error.response.status_code}.",
             "Check STEPSIGHT_MLLM_URL, which usually ends in /v1, and STEPSIGHT_MLLM_KEY.",
         )
-    except (httpx2.HTTPError, httpx2.InvalidURL):
+    except httpx2.HTTPError, httpx2.InvalidURL:
         yield fault("The MLLM can't be reached.", "Check that it runs at STEPSIGHT_MLLM_URL.")
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         yield fault("What answers at STEPSIGHT_MLLM_URL is no OpenAI-compatible server.", "Check the URL.")
     else:
         # Some servers answer for any name, and Ollama lists a model with its tag.

@@ -62,7 +62,7 @@ def create_model_app(chats: Mapping[str, Callable[[], Chat]], access: Access) ->
         written: asyncio.Queue[str | None] = asyncio.Queue()
         reply = Reply(lambda piece: loop.call_soon_threadsafe(written.put_nowait, piece), asked.stop)
 
-        async def write() -> AsyncGenerator[str, None]:
+        async def write() -> AsyncGenerator[str]:
             with line.place():
                 answering = loop.run_in_executor(
                     worker, lambda: chats[asked.model]().answer(conversation, reply)
@@ -105,7 +105,7 @@ async def _events(
     conversation: Conversation,
     reply: Reply,
     first: str,
-    pieces: AsyncGenerator[str, None],
+    pieces: AsyncGenerator[str],
 ) -> AsyncIterator[str]:
     head = head | {"object": "chat.completion.chunk"}
 

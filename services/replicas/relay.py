@@ -66,7 +66,7 @@ class Relay:
             far = await connect(
                 target, additional_headers=self._headers(scope), ssl=tls, proxy=None, compression=None
             )
-        except (OSError, WebSocketException):
+        except OSError, WebSocketException:
             await near.close(1013)
             return
         async with far:

@@ -1,10 +1,8 @@
 """Keeps what was read from the graph until the graph changes. A round trip costs more than the rest of a search."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sized
-from typing import Any, TypeVar
+from typing import Any
 
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
 # About 100 MB of clips. Past it, everything is read anew.
 MOST_RECORDS = 100_000
 
@@ -20,7 +18,9 @@ class Memory:
         self._kept: dict[tuple[str, Hashable], Any] = {}
         self._records = 0
 
-    def each(self, kind: str, keys: Collection[K], read: Callable[[list[K]], Mapping[K, V]]) -> dict[K, V]:
+    def each[K: Hashable, V](
+        self, kind: str, keys: Collection[K], read: Callable[[list[K]], Mapping[K, V]]
+    ) -> dict[K, V]:
         """`read` gets the keys that are not kept yet, all at once. One that it leaves out is left out."""
         if self._records > MOST_RECORDS:
             self.forget()
@@ -31,5 +31,5 @@ class Memory:
                 self._records += 1 + (len(value) if isinstance(value, Sized) else 0)
         return {key: kept[kind, key] for key in keys if (kind, key) in kept}
 
-    def one(self, kind: str, key: Hashable, read: Callable[[], V]) -> V:
+    def one[V](self, kind: str, key: Hashable, read: Callable[[], V]) -> V:
         return self.each(kind, [key], lambda _: {key: read()})[key]

@@ -4,7 +4,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import neo4j
 from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
@@ -13,8 +13,6 @@ from core.errors import BadInputError, UnavailableError
 from store.claims import Claim
 from store.graph.engine import KEY, NODES, REVISION, Row, Statement
 from store.lines import PROBE_SECONDS, Line
-
-T = TypeVar("T")
 
 LOOKUPS = [("Video", "name_key"), ("Video", "task_id"), ("Document", "task_id")]
 DELETE_BATCH = 10_000
@@ -156,7 +154,7 @@ class Neo4jEngine:
         while self._call(lambda session: session.run(query, prefix=f"{index_id}:").value()) == [DELETE_BATCH]:
             pass
 
-    def _call(self, work: Callable[[neo4j.Session], T]) -> T:
+    def _call[T](self, work: Callable[[neo4j.Session], T]) -> T:
         try:
             return self._line.call(lambda: self._in_session(self._pool, work))
         except AuthError as error:
@@ -168,7 +166,7 @@ class Neo4jEngine:
                 raise
             raise UnavailableError(f"Neo4j refused the request: {error.message}") from error
 
-    def _in_session(self, pool: Pool, work: Callable[[neo4j.Session], T]) -> T:
+    def _in_session[T](self, pool: Pool, work: Callable[[neo4j.Session], T]) -> T:
         with pool.driver.session(database=self._database) as session:
             return work(session)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from qdrant_client import QdrantClient, models
@@ -30,8 +30,6 @@ from store.vectors.store import (
     Point,
     Where,
 )
-
-T = TypeVar("T")
 
 # Keeps a request well under the server's 32 MB limit.
 BATCH_POINTS = 256
@@ -160,7 +158,7 @@ class QdrantVectors:
         state = self._state()
         return state.revision if all(map(self._exists, state.collections)) else None
 
-    def _call_if_there(self, work: Callable[[QdrantClient], T]) -> T | None:
+    def _call_if_there[T](self, work: Callable[[QdrantClient], T]) -> T | None:
         """None when the collection does not exist."""
 
         def attempt(client: QdrantClient) -> T | None:
@@ -173,7 +171,7 @@ class QdrantVectors:
 
         return self._call(attempt)
 
-    def _call(self, work: Callable[[QdrantClient], T]) -> T:
+    def _call[T](self, work: Callable[[QdrantClient], T]) -> T:
         try:
             return self._line.call(lambda: work(self._client))
         except UnexpectedResponse as error:

@@ -81,7 +81,7 @@ class Shard:
         self._edge.update(edge.UpdateOperation.upsert_points(rows))
         self.written += len(rows)
 
-    def take_from(self, other: "Shard", owners: Sequence[str] | None = None) -> None:
+    def take_from(self, other: Shard, owners: Sequence[str] | None = None) -> None:
         """Makes these owners' points, or all, what they are in the other shard."""
         self.replace(owners or [], [])
         offset = None

@@ -32,7 +32,9 @@ def test_scores_are_those_of_the_original_model():
 
 def test_once_prepared_it_needs_no_torch():
     load_reranker(NAME)
-    code = f"import sys, model.reranker as r; r.load_reranker({NAME!r}).scores('a', ['b']); print(*sys.modules)"
+    code = (
+        f"import sys, model.reranker as r; r.load_reranker({NAME!r}).scores('a', ['b']); print(*sys.modules)"
+    )
     assert "torch" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
 

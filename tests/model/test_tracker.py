@@ -130,7 +130,7 @@ def test_time_must_rise():
 @given(st.text("abcdepq.z", min_size=2, max_size=5), st.integers(1, 2 * STEP_SECONDS))
 def test_frame_by_frame_equals_the_whole_video_so_no_later_frame_is_used(script, count):
     frames, tracker = film(script), Tracker(REPERTOIRE)
-    live = list(map(tracker.update, frames.times[:-count].tolist(), frames.vectors))
+    live = list(map(tracker.update, frames.times[:-count].tolist(), frames.vectors, strict=False))
     for one, other in zip(live, follow(script), strict=False):
         assert (one.task, one.step) == (other.task, other.step)
         assert one.confidence == pytest.approx(other.confidence, abs=1e-3)

@@ -63,7 +63,7 @@ class Line:
     def is_step_header(self) -> bool:
         return is_step_header([piece.text for piece in self.pieces()])
 
-    def pieces(self) -> list["Line"]:
+    def pieces(self) -> list[Line]:
         """The line cut at gaps wider than any between words."""
         cuts = [
             at

@@ -3,8 +3,8 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from model.sessions import open_session
 from model.clip.quantizing import Tower, rounded_weights
+from model.sessions import open_session
 
 
 def test_no_pair_of_weights_can_overflow_the_16_bits_of_a_cpu_without_vnni():
