@@ -120,6 +120,13 @@ def test_the_task_is_told_by_its_steps_and_then_by_their_order():
     assert sum(chance for _, chance in ranked) == pytest.approx(1)
 
 
+def test_rules_that_forbid_every_step_and_stopping_too_still_give_probabilities():
+    routine = routine_of(["bdc", "abcd"], approved=["dddcd"], pinned=["db"])
+    for history in ("b", "bd", "bdd", "bddd", "bdddc"):
+        prediction = predict(routine, history, 8)
+        assert sum(chance for _, chance in prediction.next) + prediction.end_probability == pytest.approx(1)
+
+
 @settings(deadline=None, max_examples=80)
 @given(tasks(), st.text("abcdef", max_size=4))
 def test_probabilities_sum_to_one_and_a_plan_breaks_no_rule(task, history):
