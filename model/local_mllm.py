@@ -40,7 +40,8 @@ class LocalMllm:
             Message("user", [*(Picture(frame.copy) for frame in frames), prompt]),
             Reply(pieces.put),
         )
-        with self._line.place():
+        late = BusyError("The MLLM is too busy to answer in time. Ask again later.")
+        with self._line.place(late):
             answering = self._worker.submit(self.answer, Conversation([message], MAX_NEW_TOKENS), reply)
             answering.add_done_callback(lambda _: pieces.put(None))
             # Among many busy threads, an answer of seconds takes minutes.
@@ -50,7 +51,7 @@ class LocalMllm:
                     yield piece
                 answering.result()
             except Empty:
-                raise BusyError("The MLLM is too busy to answer in time. Ask again later.") from None
+                raise late from None
             finally:
                 answering.cancel()
                 reply.stopped.set()

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from PIL.Image import Image
 
-from core.errors import BusyError
+from core.errors import BusyError, StepsightError
 
 MAX_NEW_TOKENS = 96
 # Each holds one of the server's 40 threads, and calls that need no MLLM must still find one.
@@ -27,15 +27,24 @@ class Line:
     """The questions that one model is answering or has waiting."""
 
     def __init__(self) -> None:
-        self._places = threading.Semaphore(MAX_QUESTIONS)
+        self._places, self._trial = threading.Semaphore(MAX_QUESTIONS), threading.Semaphore()
+        self._stalled = False
 
     @contextmanager
-    def place(self) -> Iterator[None]:
-        if not self._places.acquire(blocking=False):
-            raise BusyError(
-                f"The MLLM has {MAX_QUESTIONS} questions waiting, which is the limit. Ask again later."
-            )
+    def place(self, stall: StepsightError | None = None) -> Iterator[None]:
+        """Raise `stall` if the model takes too long. Then one question at a time tries, and the others get it too."""
+        full = BusyError(
+            f"The MLLM has {MAX_QUESTIONS} questions waiting, which is the limit. Ask again later."
+        )
+        places, refusal = (self._trial, stall) if stall and self._stalled else (self._places, full)
+        if not places.acquire(blocking=False):
+            raise refusal
+        stalled = False
         try:
             yield
+        except StepsightError as error:
+            stalled = error is stall
+            raise
         finally:
-            self._places.release()
+            self._stalled = stalled
+            places.release()

@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -26,16 +25,20 @@ class RemoteMllm:
         # With no key given, the client would send OPENAI_API_KEY to this URL.
         self._client = openai.OpenAI(base_url=url, api_key=key or "none", timeout=timeout, max_retries=0)
         self._model, self._timeout_seconds = model, timeout_seconds
-        self._line, self._trial, self._stalled = Line(), threading.Lock(), False
+        self._line = Line()
 
     def stream(self, prompt: str, frames: Sequence[Image]) -> Generator[str]:
         content: list[ChatCompletionContentPartParam] = [
             {"type": "image_url", "image_url": {"url": _data_url(frame)}} for frame in frames
         ]
         content.append({"type": "text", "text": prompt})
+        silent = UnavailableError(
+            f"The MLLM said nothing for {self._timeout_seconds:g} s. Check the server at STEPSIGHT_MLLM_URL or, "
+            "if it is only slow, raise STEPSIGHT_MLLM_TIMEOUT_SECONDS."
+        )
         with (
-            self._line.place(),
-            self._watched(),
+            self._line.place(silent),
+            self._naming_faults(silent),
             self._client.chat.completions.create(
                 model=self._model,
                 messages=[{"role": "user", "content": content}],
@@ -49,15 +52,7 @@ class RemoteMllm:
                     yield chunk.choices[0].delta.content
 
     @contextmanager
-    def _watched(self) -> Iterator[None]:
-        """Names the fault. After a stall, one question at a time tries again and the others fail at once."""
-        silent = UnavailableError(
-            f"The MLLM said nothing for {self._timeout_seconds:g} s. Check the server at STEPSIGHT_MLLM_URL or, "
-            "if it is only slow, raise STEPSIGHT_MLLM_TIMEOUT_SECONDS."
-        )
-        on_trial, stalled = self._stalled, False
-        if on_trial and not self._trial.acquire(blocking=False):
-            raise silent
+    def _naming_faults(self, silent: UnavailableError) -> Iterator[None]:
         try:
             yield
         except openai.APIStatusError as error:
@@ -71,15 +66,11 @@ class RemoteMllm:
             ) from error
         except (openai.APIError, httpx2.RequestError, json.JSONDecodeError) as error:
             cause = error if isinstance(error, httpx2.RequestError) else error.__cause__
-            if stalled := isinstance(cause, httpx2.ReadTimeout | httpx2.WriteTimeout):
+            if isinstance(cause, httpx2.ReadTimeout | httpx2.WriteTimeout):
                 raise silent from error
             raise UnavailableError(
                 "The MLLM can't be reached, or broke off its answer. Check that it runs at STEPSIGHT_MLLM_URL."
             ) from error
-        finally:
-            self._stalled = stalled
-            if on_trial:
-                self._trial.release()
 
 
 def _data_url(frame: Image) -> str:
