@@ -26,7 +26,8 @@ from model.install.warm_start import Footage, warm_start
 
 # Progress is saved this often, unless that would take more than this share of the time: `paper`'s is 4 GB.
 SAVE_SECONDS, SAVE_SHARE = 30.0, 0.05
-# A GPU idles on a single short pack, so packs are joined up to this length. A CPU gains nothing by that.
+# A GPU idles on a single short pack, so there packs are joined up to this length. To make room for that, a
+# block's activations are worked out again in the backward pass. A CPU gains by neither.
 PASS_TOKENS = {"cuda": 3072}
 WARM_UP_SHARE = 0.04
 # A process may wait this long for another that is still encoding its videos.
@@ -88,8 +89,9 @@ class Trainer:
         self._accelerator, self._schedule, self._lessons = accelerator, schedule, lessons
         torch.manual_seed(schedule.seed)
         network = self.network = build_network(config, list(lessons.paths.tasks.values()), accelerator.device)
-        if accelerator.device.type == "cuda":
-            network.language_model.gradient_checkpointing_enable({"use_reentrant": False})
+        self._pass_tokens = PASS_TOKENS.get(accelerator.device.type, 0)
+        if self._pass_tokens:
+            network.language_model.activation_checkpointing_enable({"use_reentrant": False})
         self._corrections = warm_start(network, lessons.footage, lessons.paths.folds)
         adapters = [weight for weight in network.language_model.parameters() if weight.requires_grad]
         self._rates = (schedule.learning_rate, schedule.projector_rate)
@@ -136,7 +138,7 @@ class Trainer:
         """The mean loss and the tokens read. The rate warms up, then falls in a line to 0."""
         accelerator = self._accelerator
         own = batch[accelerator.process_index :: accelerator.num_processes]
-        passes = in_passes(map(self._lay_out, own), PASS_TOKENS.get(accelerator.device.type, 0))
+        passes = in_passes(map(self._lay_out, own), self._pass_tokens)
         # The processes' gradients are averaged, and every turn is to count the same.
         weight = accelerator.num_processes / sum(len(pack.turns) for pack in batch)
         totals = torch.zeros(3, device=accelerator.device)

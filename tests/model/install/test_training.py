@@ -67,7 +67,12 @@ def test_a_packed_turn_gives_what_the_reloaded_model_gives_for_it_alone(config, 
     assert torch.allclose(together[: len(answers)], torch.cat(alone), atol=1e-3)
 
 
-def test_packs_joined_into_one_pass_teach_what_they_teach_apart(config, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("dtype", "rounding"), [(torch.float32, 1e-3), (torch.bfloat16, 0.1)])
+def test_training_as_on_a_gpu_takes_fewer_passes_to_the_same_losses(
+    config, tmp_path, monkeypatch, dtype, rounding
+):
+    monkeypatch.setattr("model.install.language_model.frozen_dtype", lambda _: dtype)
+
     def losses():
         trainer, passes = start(config, tmp_path, batch=12, pack_turns=1), []
         trainer.network.projector.register_forward_hook(lambda *_: passes.append(1))
@@ -76,7 +81,7 @@ def test_packs_joined_into_one_pass_teach_what_they_teach_apart(config, tmp_path
     apart, passes_apart = losses()
     monkeypatch.setitem(training.PASS_TOKENS, "cpu", 600)
     joined, passes_joined = losses()
-    assert joined == pytest.approx(apart, abs=1e-3)
+    assert joined == pytest.approx(apart, abs=rounding)
     assert passes_joined < passes_apart / 2
 
 
