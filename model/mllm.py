@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Protocol
 
 from PIL.Image import Image
@@ -36,15 +36,23 @@ class Line:
         full = BusyError(
             f"The MLLM has {MAX_QUESTIONS} questions waiting, which is the limit. Ask again later."
         )
-        places, refusal = (self._trial, stall) if stall and self._stalled else (self._places, full)
-        if not places.acquire(blocking=False):
-            raise refusal
-        stalled = False
-        try:
-            yield
-        except StepsightError as error:
-            stalled = error is stall
-            raise
-        finally:
-            self._stalled = stalled
-            places.release()
+        trial = _taken(self._trial, stall) if stall and self._stalled else nullcontext()
+        with _taken(self._places, full), trial:
+            stalled = False
+            try:
+                yield
+            except StepsightError as error:
+                stalled = error is stall
+                raise
+            finally:
+                self._stalled = stalled
+
+
+@contextmanager
+def _taken(places: threading.Semaphore, refusal: StepsightError) -> Iterator[None]:
+    if not places.acquire(blocking=False):
+        raise refusal
+    try:
+        yield
+    finally:
+        places.release()

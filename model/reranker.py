@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
+from core.errors import UnavailableError
 from model.cores import cores
 from model.hub import TRANSFORMERS_FILES, model_folder
 from model.prepared_folders import prepare_once, prepared_folder
@@ -41,5 +42,10 @@ def load_reranker(name: str) -> Reranker:
     if not folder.exists():
         from model.reranker_export import export_reranker
 
-        prepare_once(name, folder, partial(export_reranker, name))
+        try:
+            prepare_once(name, folder, partial(export_reranker, name))
+        except OSError as error:
+            raise UnavailableError(
+                f"Can't prepare the reranker {name}: {error.strerror or error}. It needs room in HF_HOME."
+            ) from error
     return Reranker(folder)

@@ -37,7 +37,7 @@ def export_reranker(name: str, folder: Path) -> None:
     options = {"max_length": MAX_TOKENS, "truncation": True, "return_attention_mask": False}
     pairs = [dict(tokenizer([QUESTION], [passage], return_tensors="pt", **options)) for passage in PASSAGES]
     tokenizer.backend_tokenizer.enable_truncation(MAX_TOKENS)
-    tokenizer.backend_tokenizer.save(str(folder / TOKENIZER), pretty=False)
+    (folder / TOKENIZER).write_text(tokenizer.backend_tokenizer.to_str(), "utf-8")
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network,

@@ -44,3 +44,10 @@ def test_one_that_scores_otherwise_in_onnx_is_refused_and_leaves_nothing(tmp_pat
     with pytest.raises(UnavailableError, match="other scores"):
         load_reranker(NAME)
     assert not list(tmp_path.rglob("*.onnx"))
+
+
+def test_a_cache_that_cannot_be_written_is_named(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "file"))
+    with pytest.raises(UnavailableError, match="Not a directory"):
+        load_reranker(NAME)
