@@ -1,11 +1,10 @@
 """InsTALL's real architecture at a size that builds and trains in a moment. Nothing is downloaded."""
 
-import json
-
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
+from benchmarks.speed import untrained
 from model.install.checkpoint import checkpoint_bytes
 from model.install.config import PRESETS, for_features
 from model.install.network import build_network
@@ -38,19 +37,13 @@ def write_language_model(folder):
 
 
 def write_encoder(folder):
-    import open_clip
-    from safetensors.torch import save_file
-
     config = {
         "embed_dim": 16,
         "vision_cfg": {"image_size": 24, "patch_size": 4, "width": WIDTH, "head_width": 16, "layers": 1},
         "text_cfg": {"context_length": 8, "vocab_size": 49408, "width": 8, "heads": 1, "layers": 1},
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
     torch.manual_seed(0)
-    save_file(open_clip.CLIP(**config).state_dict(), folder / "open_clip_model.safetensors")
-    return str(folder)
+    return untrained.write_encoder(folder, config, "cpu")
 
 
 def tiny_config(folder, features=None, **changes):

@@ -35,8 +35,8 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     if len(cells) > LONG_TABLE_ROWS and all(cell.isprintable() for row in cells for cell in row):
         widths = [max(map(cell_len, column)) for column in zip(headers, *cells, strict=True)]
         if sum(widths) + 2 * (len(widths) - 1) <= console.width:
-            for row in [headers, *cells]:
-                print("  ".join(map(set_cell_size, row, widths, strict=True)).rstrip())
+            padded = (map(set_cell_size, row, widths, strict=True) for row in [headers, *cells])
+            print("\n".join("  ".join(row).rstrip() for row in padded))
             return
     table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
     for row in cells:

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +8,8 @@ import pytest
 import torch
 from huggingface_hub import constants
 from PIL import Image
-from safetensors.torch import save_model
 
+from benchmarks.speed.untrained import write_encoder
 from core.encoders import PRESETS
 from core.errors import BadInputError
 from core.settings import Settings
@@ -39,11 +38,8 @@ def write_model(folder, seed=0):
     config = open_clip.get_model_config("ViT-H-14")
     config["vision_cfg"] |= {"layers": 3, "width": 160, "image_size": 70}
     config["text_cfg"] |= {"layers": 1, "width": 32, "heads": 2}
-    folder.mkdir(exist_ok=True)
-    (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
     torch.manual_seed(seed)
-    save_model(open_clip.CLIP(**config), str(folder / "open_clip_model.safetensors"))
-    return str(folder)
+    return write_encoder(folder, config, "cpu")
 
 
 @pytest.fixture

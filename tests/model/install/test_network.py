@@ -4,6 +4,7 @@ import torch
 from PIL import Image
 from transformers import AutoTokenizer, MistralConfig, MistralForCausalLM
 
+from benchmarks.speed.untrained import MISTRAL_7B
 from core.errors import NotFoundError, UnavailableError
 from model.install.aggregator import aggregate
 from model.install.checkpoint import load_checkpoint, read_header
@@ -27,14 +28,7 @@ def count(weights):
 
 def test_the_paper_preset_has_the_papers_sizes(config):
     paper = PRESETS["paper"]
-    mistral = MistralConfig(
-        vocab_size=32_000,
-        hidden_size=4096,
-        intermediate_size=14_336,
-        num_hidden_layers=32,
-        num_attention_heads=32,
-        num_key_value_heads=8,
-    )
+    mistral = MistralConfig(**MISTRAL_7B)
     tokenizer = AutoTokenizer.from_pretrained(config.language_model)
     with torch.device("meta"):
         network = Network(paper.config, TASKS, MistralForCausalLM(mistral), tokenizer)
