@@ -52,14 +52,20 @@ class Claim:
     def id(self) -> str:
         return self._record.id
 
-    def verify(self, read_stamp: Callable[[], str | None]) -> None:
-        """Raises unless the server holds this folder's index, and has not gone back to an earlier state."""
-        known = self._seen
-        if not self._is_building and not self._accept(known, read_stamp()):
+    def verify(self, read_stamp: Callable[[], str | None]) -> str | None:
+        """The server's stamp. Raises unless it holds this folder's index, and has not gone back to an earlier state.
+
+        `read_stamp` must ask the server: a stamp that was read before a commit would look like a step back.
+        """
+        if self._is_building:
+            return None
+        known, found = self._seen, read_stamp()
+        if not self._accept(known, found):
             self._on_lost()
             raise OutageError(
                 f"{self._server} does not hold the library's index. It is being rebuilt; try again."
             )
+        return found
 
     def revision(self, read_stamp: Callable[[], str | None]) -> str | None:
         """The server's stamp, if it is this folder's."""

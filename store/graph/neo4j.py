@@ -69,8 +69,7 @@ class Neo4jEngine:
                 # data() would walk through every value, and ours are all scalars.
                 names = result.keys()
                 rows = [dict(zip(names, record, strict=True)) for record in result]
-                self._last_stamp = stamp = self._stamp(transaction)
-                self._claim.verify(lambda: stamp)
+                self._last_stamp = self._claim.verify(lambda: self._stamp(transaction))
             return rows
 
         for _ in range(REREADS):
@@ -172,7 +171,8 @@ class Neo4jEngine:
 
     def _reconnect(self) -> None:
         pool = Pool(self._uri, self._auth)
-        self._in_session(pool, lambda session: session.run("RETURN 1").consume())
+        # No query: a server that has just started takes seconds over its first one.
+        pool.driver.verify_connectivity()
         self._pool = pool
 
 

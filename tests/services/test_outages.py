@@ -3,6 +3,7 @@
 import os
 import socket
 import subprocess
+import threading
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from shutil import rmtree
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import neo4j
 import pytest
 
 from store import lines
@@ -70,6 +72,13 @@ def test_an_outage_is_named_spares_the_rest_and_ends_by_itself(served, outage, m
     served.relay.restore()
     eventually(lambda: is_ready(api))
     assert answers(api) == before
+
+
+def test_a_neo4j_that_is_slow_over_its_first_queries_is_waited_for(open_app, neo4j_server, monkeypatch):
+    warm, run, ask = threading.Event(), neo4j.Session.run, lines.Line._ask
+    monkeypatch.setattr(neo4j.Session, "run", lambda *given, **named: warm.wait(60) and run(*given, **named))
+    monkeypatch.setattr(lines.Line, "_ask", lambda line: ask(line) or warm.set())
+    assert open_app(**neo4j_server).stores.graph.revision() is None
 
 
 def test_connections_that_died_in_the_pool_fail_no_request(served, long):

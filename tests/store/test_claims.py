@@ -9,6 +9,7 @@ from qdrant_client import models
 from core.errors import UnavailableError
 from core.settings import Settings
 from store.claims import Claim
+from store.graph.neo4j import Neo4jEngine
 from store.library import Library
 from store.stores import open_stores
 from tests.conftest import run_ingest
@@ -127,3 +128,18 @@ def test_a_server_put_back_to_an_earlier_state_is_noticed_and_stays_this_folders
         claim.verify(lambda: "b")
     claim.begin_again("b")
     assert (lost, claim.id) == ([True], index)
+
+
+def test_a_commit_that_overtakes_a_read_is_not_taken_for_a_server_put_back(original, monkeypatch):
+    stamp = Neo4jEngine._stamp
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(Neo4jEngine, "_stamp", stamp)
+        found = stamp(*arguments)
+        original.editor.remove_video("wall")
+        return found
+
+    monkeypatch.setattr(Neo4jEngine, "_stamp", overtaken)
+    assert original.stores.graph.count("Video") == 1
+    assert not original.stores.lost.is_set()
+    original.stores.graph.clear()
