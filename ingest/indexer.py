@@ -14,6 +14,7 @@ from ingest.indexing import Indexing
 from ingest.readership import Readership
 from model.models import Models
 from store.changes import Change, Revision
+from store.curtain import REBUILDING
 from store.graph.updates import GraphUpdate
 from store.stores import Stores
 
@@ -104,7 +105,7 @@ class Indexer:
             finally:
                 self.lock.release()
         elif not self.is_readable:
-            raise UnavailableError("The indexes are being rebuilt from the library. Try again shortly.")
+            raise UnavailableError(REBUILDING)
 
     def catch_up(self) -> None:
         """Finishes an interrupted change, or rebuilds indexes that are missing or further behind."""
@@ -144,16 +145,17 @@ class Indexer:
             self._stores.vectors.revision()
             self._current = self._graph_is_whole = False
             self.readers.wait_until_gone()
-            self._stores.graph.clear()
-            self._stores.vectors.clear()
-            indexing, tasks = Indexing(self._stores, self._models, revision), {*videos, *documents}
-            for done, task in enumerate(tasks | set(revision.tasks)):
-                self.rebuilding = done / (len(tasks) + len(revision.tasks))
-                report(self.rebuilding)
-                self._stores.graph.apply(
-                    indexing.index(videos[task], documents[task], [task] if task else [])
-                )
-            self._finish(GraphUpdate(), revision, indexing, None)
+            with self._stores.graph.curtain.drawn():
+                self._stores.graph.clear()
+                self._stores.vectors.clear()
+                indexing, tasks = Indexing(self._stores, self._models, revision), {*videos, *documents}
+                for done, task in enumerate(tasks | set(revision.tasks)):
+                    self.rebuilding = done / (len(tasks) + len(revision.tasks))
+                    report(self.rebuilding)
+                    self._stores.graph.apply(
+                        indexing.index(videos[task], documents[task], [task] if task else [])
+                    )
+                self._finish(GraphUpdate(), revision, indexing, None)
             self._current = self._graph_is_whole = True
 
     def infer_again(self) -> dict[str, str]:

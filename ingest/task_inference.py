@@ -138,7 +138,7 @@ class _Matcher:
     def _shortlist(self, video: Video, footage: Footage) -> set[str]:
         if len(self._names) <= (UNINDEXED_TASKS if video.content == "features" else CANDIDATES):
             return set(self._names)
-        search, any_task, found = self._stores.vectors.search, {"task": list(self._names)}, []
+        search, any_task, found = self._stores.search, {"task": list(self._names)}, []
         if (said := footage.speech_vectors) is not None:
             # People say what they are making in their first few sentences.
             found.append(search("texts", unit_rows(said[:5].mean(axis=0)), HITS, {"kind": ["task", "title"]}))

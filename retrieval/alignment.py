@@ -74,7 +74,7 @@ def document_for_query(stores: Stores, models: Models, query: str) -> Document:
     vector = models.sentence_encoder(stores.sentence_encoder).encode([query])[0]
     best: dict[str, dict[str, float]] = defaultdict(dict)
     for kind in ("title", "instruction"):
-        for hit in stores.vectors.search("texts", vector, QUERY_HITS, {"kind": [kind]}):
+        for hit in stores.search("texts", vector, QUERY_HITS, {"kind": [kind]}):
             best[hit.payload["owner"]].setdefault(kind, hit.score)
     relevant = [owner for owner, scores in best.items() if max(scores.values()) >= LEAST_RELEVANCE]
     relevant.sort(

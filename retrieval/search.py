@@ -83,7 +83,7 @@ def search_videos(
     by_video = defaultdict(list)
     for match in (
         *(Match(match.video_id, match.start, match.end, FRAME_TRUST * match.score) for match in seen),
-        *speech_matches(stores.vectors, query, sentence, candidates, where),
+        *speech_matches(stores, query, sentence, candidates, where),
         *_step_matches(stores, steps),
     ):
         by_video[match.video_id].append(match)
@@ -119,15 +119,13 @@ def frame_matches(stores: Stores, models: Models, query: str, depth: int, where:
     if stores.frame_encoder is None:
         return []
     vector = models.frame_encoder(stores.frame_encoder).encode_texts([query])[0]
-    hits = stores.vectors.search("frames", vector, depth, {**where, "kind": ["moment"]})
+    hits = stores.search("frames", vector, depth, {**where, "kind": ["moment"]})
     if len(hits) == depth:
         # One long video can hold all the nearest moments, so videos that are near as a whole are asked too.
         found = {hit.payload["owner"] for hit in hits}
-        for whole in stores.vectors.search(
-            "frames", vector, depth // HITS_PER_VIDEO, {**where, "kind": ["video"]}
-        ):
+        for whole in stores.search("frames", vector, depth // HITS_PER_VIDEO, {**where, "kind": ["video"]}):
             if (owner := whole.payload["owner"]) not in found:
-                hits += stores.vectors.search(
+                hits += stores.search(
                     "frames", vector, HITS_PER_VIDEO, {"owner": [owner], "kind": ["moment"]}
                 )
     matches = []
@@ -164,10 +162,10 @@ def search_documents(
 
 def _texts(stores: Stores, query: str, sentence: Vectors, depth: int, where: Where) -> list[Hit]:
     """The texts nearest in meaning or in words, best first, with their relevance as the score."""
-    near = stores.vectors.search("texts", sentence, depth, where)
+    near = stores.search("texts", sentence, depth, where)
     if len(near) == depth:
         known = [hit.payload for hit in near]
-        worded = stores.vectors.search("texts", query, NAMES, where)
+        worded = stores.search("texts", query, NAMES, where)
         near += [Hit(near[-1].score, hit.payload) for hit in worded if hit.payload not in known]
     hits = (Hit(text_relevance(query, hit.payload["text"], hit.score), hit.payload) for hit in near)
     return sorted(hits, key=lambda hit: -hit.score)

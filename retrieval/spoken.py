@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from core.records import Vectors
 from retrieval.matches import Match, text_relevance
 from retrieval.words import stem, tokens
-from store.vectors.store import Hit, VectorStore, Where
+from store.stores import Stores
+from store.vectors.store import Hit, Where
 
 WORDS_WEIGHT, PAIR_WEIGHT, MEANING_WEIGHT, TRANSCRIPT_WEIGHT = 2.0, 1.0, 5.3, 0.9
 # A word's weight falls to 1/e this long before it is said, and this long after.
@@ -57,26 +58,24 @@ class _Peak:
     utterances: list[_Utterance]
 
 
-def speech_matches(
-    vectors: VectorStore, query: str, sentence: Vectors, videos: int, where: Where
-) -> list[Match]:
+def speech_matches(stores: Stores, query: str, sentence: Vectors, videos: int, where: Where) -> list[Match]:
     """The best moments in about so many videos. `sentence` is the query's embedding."""
-    transcripts = vectors.search("texts", query, 5 * videos, {**where, "kind": ["transcript"]})
+    transcripts = stores.search("texts", query, 5 * videos, {**where, "kind": ["transcript"]})
     speech = {**where, "kind": ["speech"]}
     candidates = [
         *transcripts[:videos],
-        *vectors.search("texts", query, videos, speech),
-        *vectors.search("texts", sentence, videos, speech),
+        *stores.search("texts", query, videos, speech),
+        *stores.search("texts", sentence, videos, speech),
         # One long video can hold all the nearest sentences.
-        *vectors.search("texts", sentence, videos // 2, {**where, "kind": ["transcript"]}),
+        *stores.search("texts", sentence, videos // 2, {**where, "kind": ["transcript"]}),
     ]
     if not candidates:
         return []
     speech = {"kind": ["speech"], "owner": sorted({hit.payload["owner"] for hit in candidates})}
-    by_meaning = vectors.search("texts", sentence, UTTERANCES_BY_MEANING * videos, speech)
+    by_meaning = stores.search("texts", sentence, UTTERANCES_BY_MEANING * videos, speech)
     if not by_meaning:
         return []
-    by_words = vectors.search("texts", query, UTTERANCES_BY_WORDS * videos, speech)
+    by_words = stores.search("texts", query, UTTERANCES_BY_WORDS * videos, speech)
     said = _utterances(query, by_words, by_meaning)
 
     counts = Counter(term for found in said.values() for utterance in found for term, _ in utterance.terms)

@@ -9,14 +9,15 @@ from core.encoders import PRECOMPUTED
 from core.errors import ConflictError, NotFoundError
 from core.media import video_name
 from core.names import name_key, task_id
-from core.records import Corrections, Document, Video
+from core.records import Corrections, Document, Vectors, Video
 from core.routine import Routine
 from core.settings import Settings
 from core.task import gather_task
 from store.engines import open_graph, open_vectors
 from store.graph.store import GraphStore, TaskEntry
 from store.library import Library
-from store.vectors.store import VectorStore
+from store.vectors.store import Collection as VectorCollection
+from store.vectors.store import Hit, VectorStore, Where
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,13 @@ class Stores:
     @property
     def sentence_encoder(self) -> str:
         return self.library.manifest.sentence_encoder
+
+    def search(
+        self, collection: VectorCollection, query: Vectors | str, limit: int, where: Where
+    ) -> list[Hit]:
+        """The two indexes are rebuilt together, so the graph's curtain covers the vectors too."""
+        with self.graph.curtain.looking():
+            return self.vectors.search(collection, query, limit, where)
 
     def find_task(self, reference: str) -> TaskEntry:
         """By id or by name."""

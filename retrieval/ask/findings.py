@@ -97,9 +97,7 @@ def _spoken_moments(
     query = " ".join(word for word in question.words if stem(word) not in named) or said.text
     video_id = (said.citation and said.citation.video_id) or ""
     where = {"task": [said.task_id]} if said.task_id and not scope.video else {"owner": [video_id]}
-    return _cited(
-        stores, speech_matches(stores.vectors, query, finder.encoder.encode([query])[0], MOMENTS, where)
-    )
+    return _cited(stores, speech_matches(stores, query, finder.encoder.encode([query])[0], MOMENTS, where))
 
 
 def _moments(stores: Stores, models: Models, question: Question, scope: Scope) -> tuple[Citation, ...]:

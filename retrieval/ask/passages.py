@@ -59,9 +59,7 @@ class PassageFinder:
         self.tasks = cache(self._tasks)
         self._document = cache(stores.library.documents.get)
         self._video = cache(stores.library.videos.get)
-        self._mentions = cache(
-            lambda word, field, value: stores.vectors.search("texts", word, 1, {field: [value]})
-        )
+        self._mentions = cache(lambda word, field, value: stores.search("texts", word, 1, {field: [value]}))
 
     def passages(self, question: Question) -> list[Passage]:
         """What matches the whole question anywhere, and the rest of it inside the tasks that it names."""
@@ -100,9 +98,9 @@ class PassageFinder:
         return {"task": [self._scope.task_id]} if self._scope.task_id else {}
 
     def _search(self, meaning: str, words: str, where: Where, limit: int = HITS) -> list[Hit]:
-        vectors = self._stores.vectors
-        by_words = vectors.search("texts", words, limit, where) if words else []
-        return vectors.search("texts", self.encoder.encode([meaning])[0], limit, where) + by_words
+        search = self._stores.search
+        by_words = search("texts", words, limit, where) if words else []
+        return search("texts", self.encoder.encode([meaning])[0], limit, where) + by_words
 
     def _passages_of(self, hit: Hit, intent: Intent) -> Iterator[Passage]:
         kind, owner, position = hit.payload["kind"], hit.payload["owner"], hit.payload["position"]

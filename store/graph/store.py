@@ -7,6 +7,7 @@ from typing import Any, Literal
 from core.graph import Prerequisite, Step, TaskGraph, Transition
 from core.names import name_key
 from core.records import Record, Source
+from store.curtain import Curtain
 from store.graph.engine import KEY, GraphEngine, Row
 from store.graph.memory import Memory
 from store.graph.surroundings import SURROUNDINGS, Surroundings, read_surroundings
@@ -68,7 +69,7 @@ STEPS = f"MATCH (:Task {{{KEY}: $key}})-[:HAS_STEP]->(s:Step)"
 
 class GraphStore:
     def __init__(self, engine: GraphEngine) -> None:
-        self.engine = engine
+        self.engine, self.curtain = engine, Curtain()
         self._memory = Memory()
 
     @property
@@ -117,7 +118,7 @@ class GraphStore:
     def videos_by_id(self, ids: Collection[str]) -> dict[str, VideoEntry]:
         # With no relationship to follow, Ladybug looks each key up; with one, it would read every video.
         query = f"UNWIND $keys AS key MATCH (n:Video {{{KEY}: key}}) RETURN {VIDEO}, n.task_id AS task_id"
-        rows = self.engine.read(query, {"keys": self._keys(ids)}) if ids else []
+        rows = self._read(query, {"keys": self._keys(ids)}) if ids else []
         tasks = self._memory.each("task name", {row["task_id"] for row in rows} - {""}, self._task_names)
         return {row["id"]: _video(row | {"task": tasks.get(row["task_id"])}) for row in rows}
 
@@ -133,7 +134,7 @@ class GraphStore:
 
     def ids_named(self, label: Literal["Video", "Document"], names: Collection[str]) -> list[str]:
         """Whatever bears one of the names, in any letter case."""
-        rows = self.engine.read(
+        rows = self._read(
             f"MATCH (n:{label}) WHERE n.library = $library AND n.name_key IN $names RETURN n.id AS id ORDER BY id",
             {"library": self._library, "names": ["", *{name_key(name) for name in names}]},
         )
@@ -150,7 +151,7 @@ class GraphStore:
 
     def steps_holding(self, words: Collection[str]) -> list[tuple[str, str]]:
         """The task's id and the name of each step that holds one of the words: small letters and digits."""
-        rows = self.engine.read(
+        rows = self._read(
             "MATCH (s:Step) WHERE s.library = $library AND toLower(s.name) =~ $pattern "
             "RETURN s.task_id AS task_id, s.name AS name",
             {"library": self._library, "pattern": f"(?s).*({'|'.join(words)}).*"},
@@ -280,15 +281,19 @@ class GraphStore:
         )
         return [InstructionEntry(**row | {"page": row["page"] or None}) for row in rows]
 
+    def _read(self, query: str, parameters: dict[str, Any]) -> list[Row]:
+        with self.curtain.looking():
+            return self.engine.read(query, parameters)
+
     def _at(self, node: str, query: str, **parameters: Any) -> list[Row]:
-        return self.engine.read(query, {"key": f"{self._library}:{node}", **parameters})
+        return self._read(query, {"key": f"{self._library}:{node}", **parameters})
 
     def _kept(self, node: str, query: str) -> list[Row]:
         return self._memory.one(query, node, lambda: self._at(node, query))
 
     def _each(self, nodes: Collection[str], query: str) -> list[Row]:
         """Match `IN $keys`: after an UNWIND, Ladybug joins whole tables, and takes ten times as long."""
-        return self.engine.read(query, {"keys": self._keys(nodes)}) if nodes else []
+        return self._read(query, {"keys": self._keys(nodes)}) if nodes else []
 
     def _keys(self, nodes: Collection[str]) -> list[str]:
         return sorted(f"{self._library}:{node}" for node in set(nodes))
@@ -300,7 +305,7 @@ class GraphStore:
     def _matching(self, label: Label, task_id: str | None, query: str, **parameters: int) -> list[Row]:
         values = {"library": self._library} | ({"task_id": task_id} if task_id is not None else {})
         conditions = " AND ".join(f"n.{name} = ${name}" for name in values)
-        return self.engine.read(f"MATCH (n:{label}) WHERE {conditions} {query}", values | parameters)
+        return self._read(f"MATCH (n:{label}) WHERE {conditions} {query}", values | parameters)
 
     def _page(
         self, label: Label, task_id: str | None, query: str, limit: int | None, offset: int

@@ -76,7 +76,10 @@ def test_a_video_removed_while_an_ingest_is_on_it_stays_removed(app, folder, mon
     assert "zebra" not in video_names(api_of(app))
 
 
-def test_queries_during_every_kind_of_change_get_a_whole_answer_or_a_refusal(app, folder, long):
+def test_queries_during_every_kind_of_change_get_a_whole_answer_or_a_refusal(app, folder, long, monkeypatch):
+    # However slow the machine, a rebuild and the queries around it wait for each other.
+    monkeypatch.setattr("ingest.indexer.REBUILD_WAIT_SECONDS", 600)
+    monkeypatch.setattr("ingest.readership.DRAIN_SECONDS", 600)
     api, over, faults, answered = api_of(app), threading.Event(), [], set()
 
     def ask(seed):

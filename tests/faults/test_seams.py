@@ -9,6 +9,7 @@ from core.errors import OutageError
 from core.settings import Settings
 from store.files import replacing
 from store.library import Library
+from store.lines import in_background
 from tests.conftest import run_ingest
 from tests.faults.story import WordEncoder, open_application
 from tests.footage import write_video
@@ -100,6 +101,23 @@ def test_an_index_found_wanting_is_not_current_while_the_rebuild_reads_the_recor
     )
     app.indexer.catch_up()
     assert seen == [False]
+
+
+def test_a_query_that_a_rebuild_did_not_wait_for_sees_no_half_index(app, shop):
+    stores, shares = app.stores, []
+    looks = [lambda: stores.graph.count("Video"), lambda: len(stores.search("texts", "coat", 1, {}))]
+
+    def look(share):
+        shares.append(share)
+        for late in map(in_background, looks):
+            with pytest.raises(OutageError, match="being rebuilt"):
+                late.result()
+
+    app.indexer.rebuild(look)
+    assert shares == [0]
+    assert [in_background(look).result() for look in looks] == [2, 1]
+    with pytest.raises(OutageError, match="being rebuilt"), stores.graph.curtain.looking():
+        in_background(app.indexer.rebuild).result()
 
 
 def test_vectors_that_a_query_is_saving_go_with_their_video(tmp_path, monkeypatch):
