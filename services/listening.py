@@ -20,15 +20,19 @@ from services.heap import trim_regularly
 
 log = logging.getLogger(__name__)
 
-SHORT_KEY = 16
+SHORTEST_KEY = 16
 
 
 def listen(host: str, port: int, access: Access) -> socket.socket:
-    if not is_loopback(host):
-        if not access.keys:
-            raise BadInputError(f"On {host!r}, others could reach the server. Set {access.key_name} first.")
-        if any(len(key) < SHORT_KEY for key in access.keys.values()):
-            log.warning("A key this short can be guessed. Make one with `openssl rand -hex 24`.")
+    if not (is_loopback(host) or access.keys):
+        raise BadInputError(f"On {host!r}, others could reach the server. Set {access.key_name} first.")
+    # On loopback too: a key there may be all that stands behind a proxy.
+    for right, key in access.keys.items():
+        if len(key) < SHORTEST_KEY:
+            raise BadInputError(
+                f"{access.key_name if right == 'write' else 'STEPSIGHT_READ_KEY'} could be guessed: it needs "
+                f"{SHORTEST_KEY} characters or more. Make one with `openssl rand -hex 24`."
+            )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)

@@ -3,12 +3,12 @@
 import os
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from services.holding import read_address
+from tests.paintshop import eventually
 
 MAIN = "from services.cli.start import start; start()"
 COLOURED = f"import services.application as a, tests.footage as f; a.Models = f.ColourModels; {MAIN}"
@@ -21,14 +21,6 @@ class Served:
     log: Path
 
 
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
-
-
 @contextmanager
 def served(library, *arguments, **settings):
     environment = os.environ | {f"STEPSIGHT_{name.upper()}": str(value) for name, value in settings.items()}
@@ -39,7 +31,7 @@ def served(library, *arguments, **settings):
         subprocess.Popen(command, env=environment, stderr=output, cwd=root) as process,
     ):
         try:
-            until(lambda: read_address(library) or process.poll() is not None)
+            eventually(lambda: read_address(library) or process.poll() is not None)
             assert process.poll() is None, log.read_text()
             yield Served(read_address(library).url, process, log)
         finally:

@@ -14,10 +14,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.footage import write_video
-from tests.served import served, until
+from tests.paintshop import eventually
+from tests.served import served
 
 ROOT = Path(__file__).parents[2]
-TASK, KEY, READ_KEY = "back up a project", "writing", "reading"
+TASK, KEY, READ_KEY = "back up a project", "the-key-that-writes", "the-key-that-reads"
 BLOCKS = [
     (token.info, token.content)
     for token in MarkdownIt().parse((ROOT / "docs" / "clients.md").read_text(encoding="utf-8"))
@@ -47,7 +48,7 @@ def place(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clients")
     write_stand_ins(folder / "examples")
     with served(folder / "library", folder / "examples", api_key=KEY, read_key=READ_KEY) as server:
-        until(lambda: "Ingest done" in server.log.read_text())
+        eventually(lambda: "Ingest done" in server.log.read_text())
         yield folder, server.url
 
 

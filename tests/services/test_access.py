@@ -287,3 +287,12 @@ def test_settings_that_would_let_too_many_in_or_nobody_are_refused(values):
 def test_nothing_listens_beyond_loopback_without_a_key(host):
     with pytest.raises(BadInputError, match="Set STEPSIGHT_API_KEY"):
         listen(host, 0, Access())
+
+
+@pytest.mark.parametrize(
+    ("field", "name"), [("key", "STEPSIGHT_API_KEY"), ("read_key", "STEPSIGHT_READ_KEY")]
+)
+def test_nothing_listens_with_a_key_that_could_be_guessed(field, name):
+    with pytest.raises(BadInputError, match=f"{name} could be guessed"):
+        listen("127.0.0.1", 0, Access(**{field: "k" * 15}))
+    listen("127.0.0.1", 0, Access(**{field: "k" * 16})).close()

@@ -18,7 +18,8 @@ from core.errors import BadInputError
 from core.settings import Settings
 from services.listening import tls_context
 from tests.colour_tasks import picture, write_takes
-from tests.served import MAIN, served, until
+from tests.paintshop import eventually
+from tests.served import MAIN, served
 
 KEY = "0123456789abcdef-write"
 FORM = (
@@ -97,13 +98,13 @@ def test_sigterm_ends_open_requests_and_websockets_and_loses_nothing(tmp_path):
         served(library, write_takes(tmp_path / "videos"), shutdown_seconds=60) as server,
         client_of(server) as api,
     ):
-        until(lambda: "Ingest done" in server.log.read_text())
+        eventually(lambda: "Ingest done" in server.log.read_text())
         run = api.post("/v1/runs", json={"task": "tea"}).json()["id"]
         stream = f"ws{server.url.removeprefix('http')}/v1/runs/{run}/stream"
         with connect(stream, proxy=None) as frames, half_an_upload(server.url) as upload:
             frames.send(picture("red"))
             frames.recv()
-            until(lambda: 'open{protocol="http"} 2.0' in api.get("/metrics").text)
+            eventually(lambda: 'open{protocol="http"} 2.0' in api.get("/metrics").text)
             server.process.send_signal(signal.SIGTERM)
             with pytest.raises(ConnectionClosed) as closed:
                 frames.recv()
@@ -120,7 +121,7 @@ def test_sigterm_ends_open_requests_and_websockets_and_loses_nothing(tmp_path):
         assert api.get("/v1/videos/late").json()["task"] == "soup"
         assert api.get(f"/v1/runs/{run}/report").json()["frames"] == 1
         with half_an_upload(server.url) as stalled:
-            until(lambda: 'open{protocol="http"} 2.0' in api.get("/metrics").text)
+            eventually(lambda: 'open{protocol="http"} 2.0' in api.get("/metrics").text)
             server.process.send_signal(signal.SIGTERM)
             assert stalled.getresponse().status == 503
         assert server.process.wait(60) == 0

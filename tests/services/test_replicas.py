@@ -20,8 +20,8 @@ from services.replicas.relay import Relay
 from services.replicas.serving import serve_replica
 from tests.colour_tasks import picture, send, write_takes
 from tests.footage import write_video
-from tests.paintshop import ended, upload, video_names
-from tests.served import COLOURED, served, until
+from tests.paintshop import ended, eventually, upload, video_names
+from tests.served import COLOURED, served
 
 KEYS = {"api_key": "w" * 20, "read_key": "r" * 20}
 
@@ -43,9 +43,9 @@ def pair(tmp_path, neo4j_server, qdrant_front):
         root = Path(__file__).parents[2]
         replica = stack.enter_context(subprocess.Popen(command, env=environment, stderr=log, cwd=root))
         stack.callback(replica.terminate)
-        [name] = until(lambda: set(shelf.ids()) - {WRITER} or replica.poll())
+        [name] = eventually(lambda: set(shelf.ids()) - {WRITER} or replica.poll())
         one, two = (stack.enter_context(client_of(url)) for url in (writer.url, shelf.get(name).url))
-        until(lambda: two.get("/v1/jobs").json()["jobs"][0]["state"] == "done")
+        eventually(lambda: two.get("/v1/jobs").json()["jobs"][0]["state"] == "done")
         yield writer.process, one, two
 
 
