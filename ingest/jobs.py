@@ -94,10 +94,13 @@ class Jobs:
         with self._changed:
             return [self._snapshot(progress) for progress in self._open.values()]
 
-    def latest(self, limit: int) -> list[Job]:
+    def latest(self, limit: int, offset: int = 0) -> list[Job]:
         with self._changed:
-            ids = sorted({*self._open, *self._unrecorded, *self._shelf.ids()}, reverse=True)
-            return [self.get(job_id) for job_id in ids[:limit]]
+            return [self.get(job_id) for job_id in sorted(self.ids(), reverse=True)[offset : offset + limit]]
+
+    def ids(self) -> set[str]:
+        with self._changed:
+            return {*self._open, *self._unrecorded, *self._shelf.ids()}
 
     def cancel(self, job_id: str) -> Job:
         """Files that were finished stay in the library."""
@@ -106,9 +109,10 @@ class Jobs:
             if progress and job_id == self._running:
                 self._cancelled = progress.interrupted = True
                 self._changed.notify_all()
-            job = (
-                self._end(progress, {"state": "cancelled"}) if progress and job_id != self._running else None
-            )
+            job = None
+            if progress and job_id != self._running:
+                job = self._record(progress, {"state": "cancelled"})
+                self._end(job)
         if progress and job:
             self._after(progress.ticket, job)
         return self.get(job_id, wait_seconds=2)
@@ -170,11 +174,15 @@ class Jobs:
                 self._cancelled = False
             ending = self._outcome(progress)
             with self._changed:
-                job = None if ending is None else self._end(progress, ending)
+                job = None if ending is None else self._record(progress, ending)
+            # Outside the lock, since it may read large files; before the end is told, so that it is done by then.
+            if job and job.id not in self._unrecorded:
+                with suppress(OSError, StepsightError):
+                    self._after(progress.ticket, job)
+            with self._changed:
                 self._running = None
-                if job and job.id not in self._unrecorded:
-                    with suppress(OSError, StepsightError):
-                        self._after(progress.ticket, job)
+                if job:
+                    self._end(job)
 
     def _outcome(self, progress: Progress) -> dict[str, Any] | None:
         """The fields with which the job ends; None if it is left for the next start."""
@@ -207,7 +215,7 @@ class Jobs:
                 with self._changed:
                     self._changed.wait_for(lambda: progress.interrupted, RETRY_SECONDS)
 
-    def _end(self, progress: Progress, ending: dict[str, Any]) -> Job:
+    def _record(self, progress: Progress, ending: dict[str, Any]) -> Job:
         job = self._snapshot(progress).model_copy(update=ending | {"seconds_left": None, "activity": None})
         try:
             self._shelf.put(job.id, job)
@@ -217,11 +225,13 @@ class Jobs:
         except (UnavailableError, OSError, ValueError) as error:
             log.warning("The end of job %s could not be recorded: %s", job.id, error)
             self._unrecorded[job.id] = job
+        return job
+
+    def _end(self, job: Job) -> None:
         del self._open[job.id]
         self.ended[job.kind, job.state] += 1
         self.files.update(outcome.status for outcome in job.files)
         self._changed.notify_all()
-        return job
 
     def _snapshot(self, progress: Progress) -> Job:
         job = progress.ticket.job

@@ -6,7 +6,7 @@ from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 
 from core.jobs import IngestRequest, Job
 from core.records import Record
-from services.api.dependencies import MAX_TEXT, AppAsItIs, Limit, Reference
+from services.api.dependencies import MAX_TEXT, AppAsItIs, Limit, Offset, Reference
 from services.api.rights import LOCAL_PREFIX
 from services.api.sizes import UploadRoute
 from services.application import Application
@@ -19,6 +19,7 @@ TaskField = Annotated[str | None, Form(description="The task that the files are 
 
 class JobList(Record):
     jobs: list[Job]
+    total: int
 
 
 def accepted(job: Job, response: Response) -> Job:
@@ -69,9 +70,9 @@ def ingest_paths(app: AppAsItIs, request: IngestRequest) -> Job:
 
 
 @router.get("/v1/jobs")
-def list_jobs(app: AppAsItIs, limit: Limit = 20) -> JobList:
+def list_jobs(app: AppAsItIs, limit: Limit = 20, offset: Offset = 0) -> JobList:
     """The newest first."""
-    return JobList(jobs=app.jobs.latest(limit))
+    return JobList(jobs=app.jobs.latest(limit, offset), total=len(app.jobs.ids()))
 
 
 @router.get("/v1/jobs/{job_id}")

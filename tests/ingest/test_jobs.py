@@ -12,8 +12,8 @@ from store.files import Shelf
 def open_jobs(tmp_path):
     opened = []
 
-    def open_jobs(**works):
-        opened.append(Jobs(Shelf(tmp_path / "queue", Ticket), Shelf(tmp_path / "jobs", Job), works))
+    def open_jobs(after=lambda ticket, job: None, **works):
+        opened.append(Jobs(Shelf(tmp_path / "queue", Ticket), Shelf(tmp_path / "jobs", Job), works, after))
         opened[-1].take_over()
         return opened[-1]
 
@@ -51,7 +51,20 @@ def test_a_running_job_shows_its_progress_and_can_be_cancelled(open_jobs):
     jobs.cancel(running.id)
     assert jobs.get(queued.id, wait_seconds=60).result == "next"
     assert [job.state for job in jobs.latest(5)] == ["cancelled", "done", "cancelled"]
+    assert ([job.id for job in jobs.latest(1, offset=1)], len(jobs.ids())) == ([queued.id], 3)
     assert open_jobs().open() == []
+
+
+def test_tidying_up_after_a_job_holds_up_no_caller_and_comes_before_its_end(open_jobs):
+    tidying, go, waits = threading.Event(), threading.Event(), []
+    jobs = open_jobs(lambda ticket, job: tidying.set() or waits.append(go.wait(60)), echo=echo)
+    first = jobs.submit("echo", 1)
+    assert tidying.wait(60)
+    second = jobs.submit("echo", 2)
+    assert [job.state for job in jobs.latest(2)] == ["queued", "running"]
+    go.set()
+    assert [jobs.get(job.id, 60).result for job in (first, second)] == [1, 2]
+    assert waits == [True, True]
 
 
 def test_a_failure_is_kept_with_its_cause(open_jobs):
