@@ -2,11 +2,10 @@
 
 from ingest.uploads import settle_upload, unsettled_uploads
 from store.files import DRAFTS
-from store.library import Library
+from store.library import SHARED_ARRAYS, Library
 
 # There from the moment a writer opens the library until it closes it. Only then is a sweep due.
 OPEN = ".open"
-SHARED_ARRAYS = "library"
 
 
 def open_for_writing(library: Library) -> None:

@@ -25,6 +25,9 @@ from store.files import Shelf, read_record, replacing, write_record
 
 log = logging.getLogger(__name__)
 
+# The owner of the arrays that belong to no video, document or task.
+SHARED_ARRAYS = "library"
+
 FORMAT = 1
 # What reading a damaged .npz raises.
 DAMAGE = (KeyError, ValueError, EOFError, BadZipFile)
@@ -62,10 +65,10 @@ def _spelt(path: Path) -> str:
 
 
 class Library:
-    def __init__(self, folder: Path, sentence_encoder: str) -> None:
+    def __init__(self, folder: Path, sentence_encoder: str, writer: bool = True) -> None:
         """Opens the library, or starts one that embeds text with `sentence_encoder`."""
         check_folder(folder)
-        self.folder = folder.absolute()
+        self.folder, self._is_writer = folder.absolute(), writer
         self.uploads = self.folder / "uploads"
         self.arrays = self.folder / "arrays"
         self.summarizer = self.folder / "models" / "summarizer.safetensors"
@@ -125,6 +128,9 @@ class Library:
     def has_record(self, record_id: str) -> bool:
         return self.videos.has(record_id) or self.documents.has(record_id)
 
+    def _has_owner(self, owner: str) -> bool:
+        return owner == SHARED_ARRAYS or self.has_record(owner) or self.inferences.has(owner)
+
     def check_encoder(self, encoder: str) -> None:
         if self.manifest.dimensions and encoder != self.manifest.encoder:
             raise ConflictError(
@@ -181,6 +187,9 @@ class Library:
                 if owner not in self._gone:
                     with replacing(path) as file:
                         np.savez(file, keys=keys, vectors=vectors)
+                    # A replica is not told of a removal. The record goes before its arrays, so it looks afterwards.
+                    if not (self._is_writer or self._has_owner(owner)):
+                        shutil.rmtree(path.parent, ignore_errors=True)
         return vectors.astype(np.float32)
 
     def worked_out[R: BaseModel](self, owner: str, kind: type[R]) -> Shelf[R]:

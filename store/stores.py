@@ -122,7 +122,7 @@ class Stores:
 
 
 def open_stores(settings: Settings, writer: bool = True) -> Stores:
-    library, lost = Library(settings.library, settings.sentence_encoder), threading.Event()
+    library, lost = Library(settings.library, settings.sentence_encoder, writer), threading.Event()
     graph = open_graph(settings, library, lost.set, writer)
     return Stores(library, graph, open_vectors(settings, library, lost.set, writer), lost)
 

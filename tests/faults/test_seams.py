@@ -133,3 +133,20 @@ def test_vectors_that_a_query_is_saving_go_with_their_video(tmp_path, monkeypatc
     library.text_vectors("aa11", "speech", ["oil the hinge"], WordEncoder().encode)
     removal.join()
     assert not (library.arrays / "aa11").exists()
+
+
+def test_a_replica_saves_no_vectors_for_what_the_writer_has_removed(app, shop):
+    wall = app.stores.find_video("wall")
+    replica = Library(app.stores.library.folder, "sentences", writer=False)
+
+    def saved(kind):
+        for owner in (wall.id, wall.task_id, "library"):
+            replica.text_vectors(owner, kind, ["oil the hinge"], WordEncoder().encode)
+        return {path.parent.name for path in replica.arrays.glob(f"*/{kind}.npz")}
+
+    assert saved("first") == {wall.id, wall.task_id, "library"}
+    app.editor.remove_video("wall")
+    assert saved("second") == {wall.task_id, "library"}
+    app.editor.remove_video("door")
+    app.editor.remove_document("guide")
+    assert saved("third") == {"library"}
