@@ -20,7 +20,6 @@ class FrameEncoder(Protocol):
 
     batch_size: int
     image_size: int
-    logit_scale: float
 
     def encode_images(self, images: Sequence[Image]) -> Vectors:
         """(len(images), d), of unit length."""

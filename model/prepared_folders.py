@@ -12,7 +12,7 @@ from filelock import FileLock
 log = logging.getLogger(__name__)
 
 # Raise this when a conversion writes something else, so that every model is prepared again.
-PREPARED_FORMAT = 1
+PREPARED_FORMAT = 2
 
 
 def prepared_folder(name: str, source: Path | None) -> Path:

@@ -44,7 +44,6 @@ class ColourEncoder:
 
     batch_size = 16
     image_size = 32
-    logit_scale = 100.0
 
     def __init__(self):
         self.images_encoded = 0

@@ -29,7 +29,6 @@ class TorchEncoder:
         # A part of a batch, which leaves room for other videos and for live frames.
         self.batch_size = self._most_rows // 4
         self.image_size = max(towers.fitting.height, towers.fitting.width)
-        self.logit_scale = towers.logit_scale
 
     def encode_images(self, images: Sequence[Image]) -> Vectors:
         # Scaled in the caller's thread, while the card works on others' frames.

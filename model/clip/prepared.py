@@ -24,7 +24,6 @@ class Facts(Record):
     name: str
     fitting: Fitting
     cleaning: Cleaning
-    logit_scale: float
     exact_share: float
     cosine: float
 
@@ -48,7 +47,6 @@ class PreparedEncoder:
         self._free_cores = threading.Semaphore(self._cores)
         self.batch_size = max(16, 4 * self._cores)
         self.image_size = max(self.facts.fitting.height, self.facts.fitting.width)
-        self.logit_scale = self.facts.logit_scale
 
     def encode_images(self, images: Sequence[Image]) -> Vectors:
         """A frame to a core, which beats sharing each frame out. A lone frame is live, and does not queue."""

@@ -45,7 +45,6 @@ def prepare(name: str, towers: Towers, folder: Path) -> None:
         name=name,
         fitting=towers.fitting,
         cleaning=cleaning,
-        logit_scale=towers.logit_scale,
         exact_share=exact_share,
         cosine=cosine,
     )

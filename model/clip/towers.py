@@ -57,7 +57,6 @@ class Towers:
         self.device = torch.device(device)
         self.image, self.text = ImageTower(model).to(device).eval(), TextTower(model).eval()
         self.tokenizer = open_clip.get_tokenizer(architecture)
-        self.logit_scale = float(model.logit_scale.exp())
         wanted = model.visual.preprocess_cfg
         height, width = np.broadcast_to(wanted["size"], 2).tolist()
         self.fitting = Fitting(
