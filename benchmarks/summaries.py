@@ -106,7 +106,7 @@ def logistic(cases: Sequence[Example], speech: bool, recipe: bool) -> Summarizer
     scale = np.ones(rows.shape[1])
     scale[position(cases[0].moments).shape[1] :][: 384 * speech] = 0.1
     scaler = StandardScaler().fit(rows)
-    fitted = LogisticRegression(C=0.02, max_iter=500).fit(scaler.transform(rows) * scale, labels, weights)
+    fitted = LogisticRegression(alpha=50, max_iter=500).fit(scaler.transform(rows) * scale, labels, weights)
     return by_importance(
         lambda moments: fitted.predict_proba(scaler.transform(features(moments)) * scale)[:, 1]
     )

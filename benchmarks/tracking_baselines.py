@@ -33,7 +33,7 @@ class Baselines:
         steps = np.concatenate([labels(video.spans, frames[video.video_id]) for video in videos])
         vectors = np.concatenate([frames[video.video_id].vectors for video in videos])[steps != NO_STEP]
         self._mean, self._scale = vectors.mean(axis=0), vectors.std(axis=0)
-        self._classifier = LogisticRegression(C=0.01, max_iter=300, tol=1e-3)
+        self._classifier = LogisticRegression(alpha=100, max_iter=300, tol=1e-3)
         self._classifier.fit((vectors - self._mean) / self._scale, steps[steps != NO_STEP])
         self.steps: Guesses = self._classifier.classes_
         self.tasks = np.array([next(task.id for task in tasks if step in task.steps) for step in self.steps])

@@ -11,7 +11,7 @@ from benchmarks.speed.row import Bench, print_row
 
 # The table's rows, in its order. Each is a module of this package.
 TABLE = ("encoding", "ingesting", "context", "million", "next_step", "live_runs", "big_library", "command")
-ROWS = (*TABLE, "features", "gpu_encoding", "gpu_model")
+ROWS = (*TABLE, "step_accuracy", "features", "gpu_encoding", "gpu_model")
 
 
 def main() -> None:

@@ -23,6 +23,7 @@ class PlainScript:
         model, _, self._preprocess = open_clip.create_model_and_transforms(architecture, pretrained)
         self._model, self._tokenizer = model.to(device).eval(), open_clip.get_tokenizer(architecture)
         self._device = device
+        self.batch_size, self.image_size = BATCH_SIZE, max(model.visual.image_size)
         with torch.inference_mode():
             model.encode_image(torch.zeros(2, 3, *model.visual.image_size, device=device))
 
