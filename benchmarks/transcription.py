@@ -44,7 +44,7 @@ def word_error(said: Sequence[str], heard: Sequence[str]) -> float:
 
 def narrate(data: Path) -> tuple[Samples, list[Utterance]]:
     """A sentence from each of the first dishes; none has a number, since numbers have two spellings."""
-    piper = import_module("piper")
+    piper = import_module("piper_tts")
     files = [
         [hf_hub_download("rhasspy/piper-voices", name + end) for end in ("", ".json")] for name in VOICES
     ]

@@ -24,7 +24,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from PIL import Image
-from piper import PiperVoice
+from piper_tts import PiperVoice
 
 import backup
 import chart
