@@ -24,7 +24,7 @@ from tests.footage import ColourModels
 KEY, READ_KEY, FRIEND = "w/+=rite", "r/+=ead", "https://app.example"
 KEYS = {"key": KEY, "read_key": READ_KEY}
 # A new route is in neither list, so the walk expects it to be shut: to all but a key that writes, unless it is a GET.
-OPEN = {"GET /", "GET /docs", "GET /openapi.json", "HEAD /openapi.json", "GET /healthz", "GET /readyz"}
+OPEN = {"GET /", "GET /docs", "GET /openapi.json", "GET /healthz", "GET /readyz"}
 OPEN |= {"GET /v1/session", "POST /v1/session", "DELETE /v1/session"}
 READING = {
     "POST /v1/ask": {"question": "What comes after boil the water?"},
