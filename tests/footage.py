@@ -1,6 +1,8 @@
 """Tiny videos of plain colours, and an encoder that knows colours, so that tests need no large model."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from functools import wraps
 
 import av
 import numpy as np
@@ -24,6 +26,21 @@ def colour_of(image):
     return min(COLOURS, key=lambda name: np.abs(mean - COLOURS[name]).sum())
 
 
+def in_own_thread(write):
+    """Under root, SVT-AV1 gives the calling thread real-time priority for good.
+
+    Every later thread and process would inherit it, and one that spins would then starve the one it waits for.
+    """
+
+    @wraps(write)
+    def apart(*arguments, **options):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(write, *arguments, **options).result()
+
+    return apart
+
+
+@in_own_thread
 def write_video(path, scenes, codec="libx264", pixels="yuv420p", size=(64, 48), rate=5, start=0):
     """`scenes` are (colour, seconds) pairs."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,11 +6,13 @@ import pytest
 
 from store import media
 from store.media import FrameSampler, open_media
+from tests.footage import in_own_thread
 
 RATE, FRAMES = Fraction(30_000, 1001), 200
 X265 = "log-level=none:keyint=25:"
 
 
+@in_own_thread
 def write_noise(path, codec, options, pixels="yuv420p"):
     """A drifting pattern, so that every frame differs and leans on its neighbours."""
     pattern = (
