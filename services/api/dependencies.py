@@ -29,6 +29,10 @@ Reference = Annotated[str, Path(description="An id or a name.", max_length=MAX_T
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most to return.")]
 Offset = Annotated[int, Query(ge=0, le=10**9, description="How many to pass over.")]
 TaskFilter = Annotated[str | None, Query(description="Only this task, by id or name.", max_length=MAX_TEXT)]
+NameFilter = Annotated[
+    str | None,
+    Query(description="Only those with each of these words within the name or title.", max_length=MAX_TEXT),
+]
 
 
 class Body(BaseModel):

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from core.records import Record
 from retrieval.catalogue import DocumentView, document_view
-from services.api.dependencies import App, Body, Limit, Offset, Reference, TaskFilter
+from services.api.dependencies import App, Body, Limit, NameFilter, Offset, Reference, TaskFilter
 from services.api.videos import Removed
 
 router = APIRouter(prefix="/v1/documents", tags=["Documents"])
@@ -21,15 +21,15 @@ class Approval(Body):
 
 
 @router.get("")
-def list_documents(app: App, limit: Limit = 100, offset: Offset = 0, task: TaskFilter = None) -> DocumentList:
+def list_documents(
+    app: App, limit: Limit = 100, offset: Offset = 0, task: TaskFilter = None, name: NameFilter = None
+) -> DocumentList:
     """In order of name, each with its steps."""
     stores = app.stores
     task_id = stores.find_task(task).id if task else None
-    documents = map(stores.library.documents.get, stores.graph.ids("Document", task_id, limit, offset))
-    return DocumentList(
-        documents=[document_view(document) for document in documents if document],
-        total=stores.graph.count("Document", task_id),
-    )
+    ids = stores.graph.ids_containing("Document", name or "", task_id)
+    documents = map(stores.library.documents.get, ids[offset : offset + limit])
+    return DocumentList(documents=[document_view(d) for d in documents if d], total=len(ids))
 
 
 @router.get("/{document}")

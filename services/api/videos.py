@@ -7,7 +7,7 @@ from core.limits import MAX_SEGMENTS, VideoSeconds
 from core.records import Record, Segment
 from retrieval.catalogue import VideoDetail, video_detail
 from services.api import media
-from services.api.dependencies import App, Body, Limit, Offset, Reference, TaskFilter, Words
+from services.api.dependencies import App, Body, Limit, NameFilter, Offset, Reference, TaskFilter, Words
 from store.graph.store import VideoEntry
 
 router = APIRouter(prefix="/v1/videos", tags=["Videos"])
@@ -45,12 +45,16 @@ class Retiming(Body):
 
 
 @router.get("")
-def list_videos(app: App, limit: Limit = 100, offset: Offset = 0, task: TaskFilter = None) -> VideoList:
+def list_videos(
+    app: App, limit: Limit = 100, offset: Offset = 0, task: TaskFilter = None, name: NameFilter = None
+) -> VideoList:
     """In order of name."""
-    task_id = app.stores.find_task(task).id if task else None
-    return VideoList(
-        videos=app.stores.graph.videos(limit, offset, task_id), total=app.stores.graph.count("Video", task_id)
-    )
+    graph, task_id = app.stores.graph, app.stores.find_task(task).id if task else None
+    if not name:
+        return VideoList(videos=graph.videos(limit, offset, task_id), total=graph.count("Video", task_id))
+    ids = graph.ids_containing("Video", name, task_id)
+    videos = graph.videos_by_id(ids[offset : offset + limit]).values()
+    return VideoList(videos=sorted(videos, key=lambda video: (video.name, video.id)), total=len(ids))
 
 
 @router.get("/{video}")

@@ -1,7 +1,7 @@
 """The commands that list and remove what the library holds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,31 +15,44 @@ from services.cli.output import print_json, print_table, say
 
 commands = typer.Typer()
 PAGE = 1000
+NameArgument = Annotated[
+    str | None, typer.Argument(help="Only those with each of these words within the name or title.")
+]
 
 
 @commands.command()
-def videos(task: TaskOption = None, library: LibraryOption = None, as_json: JsonOption = False) -> None:
+def videos(
+    name: NameArgument = None,
+    task: TaskOption = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """List the videos."""
     headers = ["id", "video", "task", "length"]
     _list(
         library,
         as_json,
         "videos",
-        task,
+        {"name": name, "task": task},
         headers,
         lambda v: [v["id"], v["name"], v["task"], clock(v["duration"])],
     )
 
 
 @commands.command()
-def documents(task: TaskOption = None, library: LibraryOption = None, as_json: JsonOption = False) -> None:
+def documents(
+    name: NameArgument = None,
+    task: TaskOption = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """List the documents."""
     headers = ["id", "document", "task", "steps"]
     _list(
         library,
         as_json,
         "documents",
-        task,
+        {"name": name, "task": task},
         headers,
         lambda d: [d["id"], d["name"], d["task"], len(d["steps"])],
     )
@@ -48,7 +61,7 @@ def documents(task: TaskOption = None, library: LibraryOption = None, as_json: J
 @commands.command()
 def tasks(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """List the tasks."""
-    _list(library, as_json, "tasks", None, ["id", "task"], lambda task: [task["id"], task["name"]])
+    _list(library, as_json, "tasks", {}, ["id", "task"], lambda task: [task["id"], task["name"]])
 
 
 @commands.command()
@@ -118,17 +131,19 @@ def _list(
     library: Path | None,
     as_json: bool,
     kind: str,
-    task: str | None,
+    filters: Mapping[str, str | None],
     headers: Sequence[str],
     row: Callable[[Any], Sequence[object]],
 ) -> None:
     with connect(library) as client:
-        listing = client.get(f"/v1/{kind}", limit=PAGE, task=task)
+        listing = client.get(f"/v1/{kind}", limit=PAGE, **filters)
         for offset in range(PAGE, listing["total"], PAGE):
-            listing[kind] += client.get(f"/v1/{kind}", limit=PAGE, offset=offset, task=task)[kind]
+            listing[kind] += client.get(f"/v1/{kind}", limit=PAGE, offset=offset, **filters)[kind]
     if as_json:
         print_json(listing)
     elif listing[kind]:
         print_table(headers, map(row, listing[kind]))
+    elif any(filters.values()):
+        say(f"No {kind} match.")
     else:
         say(f"No {kind} yet. Add some with `stepsight ingest FOLDER`.")

@@ -126,11 +126,9 @@ class GraphStore:
         """The ids of a task's videos, kept in memory."""
         return self._memory.one("videos", task_id, lambda: self.ids("Video", task_id))
 
-    def ids(
-        self, label: Label, task_id: str | None = None, limit: int | None = None, offset: int = 0
-    ) -> list[str]:
+    def ids(self, label: Label, task_id: str | None = None) -> list[str]:
         query = "RETURN n.id AS id, n.name AS name ORDER BY name, id"
-        return [row["id"] for row in self._page(label, task_id, query, limit, offset)]
+        return [row["id"] for row in self._matching(label, task_id, query)]
 
     def ids_named(self, label: Literal["Video", "Document"], names: Collection[str]) -> list[str]:
         """Whatever bears one of the names, in any letter case."""
@@ -139,6 +137,20 @@ class GraphStore:
             {"library": self._library, "names": ["", *{name_key(name) for name in names}]},
         )
         return [row["id"] for row in rows]
+
+    def ids_containing(
+        self, label: Literal["Video", "Document"], text: str, task_id: str | None = None
+    ) -> list[str]:
+        """Whatever has every word of `text` somewhere in its name or title, in order of name."""
+
+        def read() -> dict[str, str]:
+            query = "RETURN n.id AS id, n.name AS name, n.title AS title ORDER BY name, id"
+            rows = self._matching(label, task_id, query)
+            return {row["id"]: name_key(f"{row['name']} {row['title']}") for row in rows}
+
+        words = set(name_key(text).split())
+        names = self._memory.one("names", (label, task_id), read)
+        return [found for found, name in names.items() if all(word in name for word in words)]
 
     def tasks_with_frames(self) -> set[str]:
         shown = "AND n.content <> '' AND n.task_id <> '' RETURN DISTINCT n.task_id AS id"

@@ -41,4 +41,4 @@ def test_the_task_is_told_by_its_steps_however_they_are_named(stores, app, monke
 def test_a_page_far_past_the_last_row_is_empty(stores):
     graph = stores.graph
     assert [task.name for task in graph.tasks(5, 2)] == ["tyre"]
-    assert graph.tasks(100, 10**6) == graph.videos(100, 811837) == graph.ids("Video", None, 100, 10**6) == []
+    assert graph.tasks(100, 10**6) == graph.videos(100, 811837) == []

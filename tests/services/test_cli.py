@@ -97,6 +97,7 @@ def test_while_a_server_holds_the_library_commands_go_through_it(stepsight, envi
             listed = json.loads(stepsight("videos", "--json").stdout)
             assert listed == httpx2.get(f"{url}/v1/videos", trust_env=False).json()
             assert listed["videos"][0]["name"] == "a"
+            assert stepsight("videos", "roof").stdout == "No videos match.\n"
             assert "Another stepsight process" in stepsight("serve", "--port", "0", status=1).stderr
         finally:
             server.send_signal(signal.SIGTERM)

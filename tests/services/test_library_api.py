@@ -43,6 +43,22 @@ def test_an_uploaded_video_is_found_and_plays_from_its_moment(api, film):
     assert colour_of(Image.open(io.BytesIO(api.get("/v1/videos/a/frame?time=3").content))) == "blue"
 
 
+def test_lists_are_narrowed_by_name_and_then_paged(api):
+    rows = [f"{name},paint,coat,0,1" for name in ("wall 3", "door", "Wall 1", "wall 2")]
+    upload(api, "annotations", {"steps.csv": "\n".join(["video,task,step,start,end", *rows])})
+    upload(api, "documents", {f"{name}.md": f"# {name}\n\n1. Sand.\n2. Coat.\n" for name in ("wall", "door")})
+
+    def listed(kind, **query):
+        page = api.get(f"/v1/{kind}", params=query).json()
+        return [entry["name"] for entry in page[kind]], page["total"]
+
+    assert listed("videos", name="WALL", limit=2) == (["Wall 1", "wall 2"], 3)
+    assert listed("videos", name="WALL", offset=2, task="paint") == (["wall 3"], 3)
+    assert listed("videos", name="roof") == ([], 0)
+    assert listed("documents", name="oor") == (["door"], 1)
+    assert listed("documents", offset=1) == (["wall"], 2)
+
+
 def test_only_what_a_record_needs_is_kept_of_uploads(app, api, film, tmp_path):
     upload(api, "videos", {"../../a.mp4": film, "bad.mp4": "no video"})
     assert upload(api, "videos", {"again.mp4": film})["files"][0]["status"] == "unchanged"

@@ -100,6 +100,18 @@ def test_videos_are_paged_and_found_by_name(open_graph):
     assert list(graph.videos_by_id(["vc", "gone"])) == ["vc"]
 
 
+def test_part_of_a_name_or_title_finds_what_the_graph_holds_now(open_graph):
+    graph = open_graph()
+    videos = [video(name, "A") for name in ("Straße_2", "STRASSE 1", "lane")]
+    task, _ = write(graph, videos, [DOCUMENT])
+    assert graph.ids_containing("Video", "strass") == ["vSTRASSE 1", "vStraße_2"]
+    assert graph.ids_containing("Video", " 2  straße", task.id) == ["vStraße_2"]
+    assert graph.ids_containing("Video", "lane", "another task") == graph.ids_containing("Video", ".*") == []
+    assert graph.ids_containing("Document", "tea") == graph.ids_containing("Document", "CAR") == ["d1"]
+    write(graph, videos[1:], [DOCUMENT], dropped=[videos[0].id])
+    assert graph.ids_containing("Video", "strass") == ["vSTRASSE 1"]
+
+
 @pytest.mark.parametrize(
     "name", ["x'}) DETACH DELETE n //", '{"a": 1}', "[1, 2]", "$rows `\\", "вода 水 🫖", "007"]
 )

@@ -2,6 +2,7 @@ import threading
 
 from playwright.sync_api import expect
 
+from tests.conftest import run_ingest
 from tests.footage import write_video
 from tests.services.web.pages import button, region
 
@@ -43,6 +44,25 @@ def test_a_folder_shows_its_progress_names_its_tasks_and_says_why_a_file_failed(
     expect(fault).to_be_visible()
     button(page, "Dismiss").click()
     expect(fault).to_be_hidden()
+
+
+def test_many_videos_are_narrowed_by_name_from_any_page(visit, tmp_path):
+    page = visit(empty=True)
+    rows = "".join(f"take {number},tea,boil,0,1\n" for number in range(10, 35))
+    (tmp_path / "steps.csv").write_text(f"video,task,step,start,end\n{rows}")
+    run_ingest(page.app, tmp_path / "steps.csv")
+    page.reload()
+    shelf = region(page, "Videos")
+    button(shelf, "Next").click()
+    expect(shelf.get_by_role("link")).to_have_count(5)
+    box = shelf.get_by_label("Find videos by name")
+    box.press_sequentially("33 TAKE")
+    expect(shelf.get_by_role("link")).to_have_text(["0:01take 33tea"])
+    box.fill("roof")
+    expect(shelf.get_by_text("None has that in its name.")).to_be_visible()
+    box.clear()
+    expect(shelf.get_by_role("link")).to_have_count(20)
+    expect(box).to_be_focused()
 
 
 def test_a_video_is_removed_only_after_a_question(page):

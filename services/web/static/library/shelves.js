@@ -1,5 +1,6 @@
 // The videos and the documents of the library, or of one task.
 
+import { useState } from "preact/hooks";
 import { get } from "../base/api.js";
 import { clock, count } from "../base/format.js";
 import { html } from "../base/html.js";
@@ -13,12 +14,21 @@ import { RemoveButton } from "./removing.js";
 
 function Shelf({ kind, title, size, layout, task, revision, onChange, children }) {
   const { query, pager } = usePage(kind, size);
-  // Another page is a revision, so the old one stays on show, with the focus, until it has come.
-  const list = useLoad(() => get(`/v1/${kind}`, { ...query, task }), [task], `${revision} ${pager.page}`);
-  if (!list.data?.total)
+  const [name, setName] = useState("");
+  async function load() {
+    return { ...(await get(`/v1/${kind}`, { ...query, task, name })), name };
+  }
+  // Another page or name is a revision, so the old list stays on show, with the focus, until the new has come.
+  const list = useLoad(load, [task], `${revision} ${pager.page} ${name}`);
+  function narrow({ target }) {
+    setName(target.value);
+    pager.onPage(0);
+  }
+  if (!list.data?.total && !list.data?.name)
     return html`
       <${Problem} error=${list.error} retry=${list.reload} />
     `;
+  const find = `Find ${kind} by name`;
   const item = (entry) => html`
     <li key=${entry.id} class="removable">
       ${children(entry)}
@@ -32,13 +42,34 @@ function Shelf({ kind, title, size, layout, task, revision, onChange, children }
   `;
   return html`
     <section class="stack" aria-label=${title}>
-      <h2>
-        ${title}${" "}
-        <span class="tag">${list.data.total.toLocaleString("en")}</span>
-      </h2>
+      <header class="spread">
+        <h2>
+          ${title}${" "}
+          <span class="tag">${list.data.total.toLocaleString("en")}</span>
+        </h2>
+        ${
+          (list.data.total > size || list.data.name || name) &&
+          html`
+            <input
+              type="search"
+              aria-label=${find}
+              placeholder=${find}
+              maxlength="200"
+              value=${name}
+              onInput=${narrow}
+            />
+          `
+        }
+      </header>
       <ul class=${layout}>
         ${list.data[kind].map(item)}
       </ul>
+      ${
+        !list.data.total &&
+        html`
+          <p class="muted">None has that in its name.</p>
+        `
+      }
       <${Pager} ...${pager} total=${list.data.total} />
     </section>
   `;
