@@ -8,6 +8,7 @@ import av
 import numpy as np
 from PIL import Image
 
+from core.settings import Settings
 from model.models import Models
 from model.sentences import unit_rows
 
@@ -76,7 +77,9 @@ class ColourEncoder:
 
 
 class ColourModels(Models):
-    """Real but for the frame encoder."""
+    """Real but for the frame encoder. Tests share the sentence encoder, which takes longer to load than to use."""
+
+    shared = Models(Settings.model_construct())
 
     def __init__(self, settings):
         super().__init__(settings)
@@ -87,3 +90,6 @@ class ColourModels(Models):
 
     def frame_encoder(self, name):
         return self.encoder
+
+    def sentence_encoder(self, name):
+        return self.shared.sentence_encoder(name)
