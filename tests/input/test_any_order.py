@@ -34,8 +34,9 @@ def write(folder, task, number, kind, steps):
             HEADER + "".join(f"{path.stem},,{step},{at},{at + 1}\n" for at, step in enumerate(steps))
         )
     else:
+        # With its own title, it is no copy of a document that an earlier example left.
         path.write_text(
-            f"# Guide {number}\n\n" + "".join(f"{at + 1}. {step}\n" for at, step in enumerate(steps))
+            f"# {path.stem}\n\n" + "".join(f"{at + 1}. {step}\n" for at, step in enumerate(steps))
         )
     return path
 
