@@ -49,12 +49,14 @@ def list_videos(
     app: App, limit: Limit = 100, offset: Offset = 0, task: TaskFilter = None, name: NameFilter = None
 ) -> VideoList:
     """In order of name."""
-    graph, task_id = app.stores.graph, app.stores.find_task(task).id if task else None
+    graph = app.stores.graph
+    task_id = app.stores.find_task(task).id if task else None
     if not name:
         return VideoList(videos=graph.videos(limit, offset, task_id), total=graph.count("Video", task_id))
     ids = graph.ids_containing("Video", name, task_id)
-    videos = graph.videos_by_id(ids[offset : offset + limit]).values()
-    return VideoList(videos=sorted(videos, key=lambda video: (video.name, video.id)), total=len(ids))
+    page = ids[offset : offset + limit]
+    videos = graph.videos_by_id(page)
+    return VideoList(videos=[videos[video] for video in page if video in videos], total=len(ids))
 
 
 @router.get("/{video}")

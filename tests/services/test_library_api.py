@@ -57,6 +57,8 @@ def test_lists_are_narrowed_by_name_and_then_paged(api):
     assert listed("videos", name="roof") == ([], 0)
     assert listed("documents", name="oor") == (["door"], 1)
     assert listed("documents", offset=1) == (["wall"], 2)
+    assert listed("documents", offset=10**6) == ([], 2)
+    assert listed("videos", name="wall", offset=10**6) == ([], 3)
 
 
 def test_only_what_a_record_needs_is_kept_of_uploads(app, api, film, tmp_path):

@@ -1,6 +1,5 @@
 // The videos and the documents of the library, or of one task.
 
-import { useState } from "preact/hooks";
 import { get } from "../base/api.js";
 import { clock, count } from "../base/format.js";
 import { html } from "../base/html.js";
@@ -13,17 +12,12 @@ import { Problem } from "../parts/status.js";
 import { RemoveButton } from "./removing.js";
 
 function Shelf({ kind, title, size, layout, task, revision, onChange, children }) {
-  const { query, pager } = usePage(kind, size);
-  const [name, setName] = useState("");
+  const { query, pager, filter: name, narrow } = usePage(kind, size);
   async function load() {
     return { ...(await get(`/v1/${kind}`, { ...query, task, name })), name };
   }
   // Another page or name is a revision, so the old list stays on show, with the focus, until the new has come.
   const list = useLoad(load, [task], `${revision} ${pager.page} ${name}`);
-  function narrow({ target }) {
-    setName(target.value);
-    pager.onPage(0);
-  }
   if (!list.data?.total && !list.data?.name)
     return html`
       <${Problem} error=${list.error} retry=${list.reload} />

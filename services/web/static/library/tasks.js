@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import { get, v1 } from "../base/api.js";
 import { count } from "../base/format.js";
 import { html } from "../base/html.js";
@@ -56,16 +55,11 @@ function TaskCard({ task, revision }) {
 }
 
 export function Tasks({ tasks, revision }) {
-  const [filter, setFilter] = useState("");
-  const { query, pager } = usePage("tasks", PAGE);
+  const { query, pager, filter, narrow } = usePage("tasks", PAGE);
   const found = tasks.filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase()));
   const card = (task) => html`
     <${TaskCard} key=${task.id} task=${task} revision=${revision} />
   `;
-  function narrow({ target }) {
-    setFilter(target.value);
-    pager.onPage(0);
-  }
   if (!tasks.length) return null;
   return html`
     <section class="stack" aria-label="Tasks">

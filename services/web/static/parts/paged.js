@@ -15,8 +15,13 @@ export function Pager({ what, page, size, total, onPage }) {
   `;
 }
 
-/** The page of a list that is on show, and what its `Pager` needs. */
+/** The page of a list that is on show, and what its `Pager` needs. `narrow` handles the input that gives `filter`. */
 export function usePage(what, size) {
   const [page, onPage] = useState(0);
-  return { query: { limit: size, offset: page * size }, pager: { what, page, size, onPage } };
+  const [filter, setFilter] = useState("");
+  function narrow({ target }) {
+    setFilter(target.value);
+    onPage(0);
+  }
+  return { query: { limit: size, offset: page * size }, pager: { what, page, size, onPage }, filter, narrow };
 }
